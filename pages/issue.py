@@ -1,0 +1,38 @@
+"""One issue: why it ranks where it does, the complaints behind it, and who is fixing it."""
+
+import streamlit as st
+
+from relief.report.blocks import Text
+from relief.report.sections import conduct
+from relief.report.sections import issue as sections
+from relief.ui import filters
+from relief.ui.issue import action, action_on, as_date, complaints
+from relief.ui.page import open_page
+from relief.ui.render import tabs
+from relief.views.ranking import ranking
+
+page = open_page("Issue detail")
+run = page.run
+
+with st.container(horizontal=True):
+    everything = filters.choose_view(run)
+with st.container(horizontal=True):
+    view = filters.choose_issue(run, everything)
+if view is None:
+    st.info("No complaint in the last year matches these filters. Clear the product or the company.")
+    st.stop()
+
+table = conduct.annotated(run, view, ranking(run, view))
+row = table.iloc[0]
+summary = f"90% range: {row['range']} cases. Team: {row['team']}. Owner: {row['owner'] or 'nobody yet'}. Serving fit."
+page.show([conduct.headline(view, table), Text(summary, "note")])
+
+tabs(
+    "part",
+    {
+        "Why": lambda: page.show(sections.why(run, view, as_date(action_on(run, view)["fixed"]))),
+        "Sub-issues": lambda: page.show(sections.sub_issues(run, view)),
+        "Complaints": lambda: complaints(run, view),
+        "Who is fixing it": lambda: action(page, view),
+    },
+)

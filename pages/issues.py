@@ -1,0 +1,68 @@
+"""The landing page: the ranking, what changed, and how far to trust it."""
+
+from functools import partial
+
+import streamlit as st
+
+from relief.report.brief import brief
+from relief.report.sections import conduct, trust
+from relief.store import signoffs
+from relief.ui import filters
+from relief.ui.page import open_page, script
+from relief.ui.render import COLOURS, download, grid, literal, tabs
+
+WIDTHS = {"rank": 48, "issue": 290, "sub_issue": 220, "product": 175, "trend": 80}
+
+page = open_page("Issues")
+run = page.run
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    view = filters.choose_level(run, filters.choose_view(run))
+    table = filters.priced_ranking(run, view)
+    document = partial(brief, run, view, table)
+    st.download_button(
+        "Brief", document, f"brief-{run.id}.html", "text/html", on_click="ignore", icon=":material/print:"
+    )
+
+with st.container(gap=None):
+    with st.container(horizontal=True, vertical_alignment="center"):
+        line = trust.trust_line(run, signoffs.of_run(run))
+        st.markdown(f":{COLOURS[line.tone]}[**Trust:**] {literal(line.text)}", width="content")
+        st.page_link(script("gates"), label="See the gates", icon=":material/arrow_forward:")
+    st.markdown(f"**What changed:** {literal(conduct.summary_of_changes(run, view))}")
+
+if table.empty:
+    st.info("No complaint in the last year matches these filters. Clear the product or the company.")
+    st.stop()
+
+page.show([conduct.headline(view, table)])
+table = conduct.annotated(run, view, table)
+dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
+columns = ["rank", *view.level[1:], "product", "expected_relief", "range", *dollars, "note", "trend"]
+columns += ["complaints", "relief_rate", "relief_so_far", "still_open", "owner"]
+with st.container(gap=None):
+    picked = grid(
+        table,
+        columns,
+        WIDTHS,
+        row_height=30,
+        height=min(30 * len(table) + 36, 336),
+        on_select="rerun",
+        selection_mode="single-cell",
+    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.caption("Click a row to open the issue.", width="content")
+        download("ranking", lambda: table, generated=run.manifest.generated)
+for row, _ in picked.selection.cells:
+    filters.open_issue(table.iloc[row])
+page.show([conduct.how_to_read(run, view)])
+
+tabs(
+    "show",
+    {
+        "What changed": lambda: page.show(conduct.changes(run, view)),
+        "What the ranking would hide": lambda: page.show(conduct.hidden_harm(run, view)),
+        "Top ten": lambda: page.show(conduct.top_chart(view, table)),
+        "Actions": lambda: page.show(conduct.open_actions(run, view)),
+    },
+)

@@ -1,0 +1,3 @@
+from relief.cli import main
+
+main(prog_name="relief")

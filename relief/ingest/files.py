@@ -1,0 +1,139 @@
+"""From paths to bytes: folders, zips and gzips are opened, within stated limits."""
+
+import gzip
+import hashlib
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from io import TextIOWrapper
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+import chardet
+import pyarrow as pa
+
+from relief.errors import ReliefError
+
+MAX_UNPACKED_BYTES = 20 * 10**9
+SUFFIXES = [".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".parquet", ".json", ".jsonl", ".ndjson", ".gz", ".zip"]
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+ENCODING_SEARCH_MEGABYTES = 256
+TEXT_PER_GZIPPED_BYTE = 10
+
+
+class DamagedFileError(ReliefError):
+    pass
+
+
+@dataclass
+class Content:
+    """One file's bytes, wherever they are packed."""
+
+    name: str
+    open: Callable[[], Any]
+    size: int
+    """Unpacked. An estimate for a gzip, which does not record it reliably."""
+
+    def head(self, size: int) -> bytes:
+        with self.open() as stream:
+            return stream.read(size)
+
+    def encoding(self) -> str:
+        """Judged on the first stretch that is not plain ASCII, as only that can tell encodings apart."""
+        with self.open() as stream:
+            blocks = (stream.read(2**20) + stream.readline(2**20) for _ in range(ENCODING_SEARCH_MEGABYTES))
+            sample = next((block for block in blocks if not block.isascii()), b"")
+        return chardet.detect(sample, max_bytes=2**21, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+
+    def text(self, encoding: str) -> IO[str]:
+        return TextIOWrapper(self.open(), encoding=encoding, newline="")
+
+
+def expand(paths: Sequence[Path]) -> list[Path]:
+    """The files named, and the data files in the folders named, each once and in a fixed order."""
+    found: set[Path] = set()
+    for path in paths:
+        if path.is_dir():
+            inside = [file for file in path.rglob("*") if file.is_file() and _is_data(file.relative_to(path))]
+            if not inside:
+                raise ReliefError(f"The folder {path} holds no data files ({', '.join(SUFFIXES)}).")
+            found.update(file.resolve() for file in inside)
+        elif path.is_file():
+            found.add(path.resolve())
+        else:
+            raise ReliefError(f"There is no file or folder at {path}.")
+    return sorted(found, key=lambda file: (file.name, file))
+
+
+def _is_data(path: PurePath) -> bool:
+    hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
+    return path.suffix.lower() in SUFFIXES and not hidden
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def unpack(path: Path) -> list[Content]:
+    """What a file holds. Its first bytes decide, as people rename files freely."""
+    plain = Content(path.name, partial(path.open, "rb"), path.stat().st_size)
+    with reading(path.name):
+        magic = plain.head(4)
+        if magic.startswith(b"\x1f\x8b"):
+            return [Content(path.name, partial(_BoundedGzip, path), plain.size * TEXT_PER_GZIPPED_BYTE)]
+        if not magic.startswith(b"PK\x03\x04"):
+            check_size(path.name, plain.size, MAX_UNPACKED_BYTES)
+            return [plain]
+        with zipfile.ZipFile(path) as archive:
+            members = archive.infolist()
+    check_size(path.name, sum(member.file_size for member in members), MAX_UNPACKED_BYTES)
+    if any(member.filename.startswith("xl/") for member in members):
+        return [plain]
+    if any(member.flag_bits & 1 for member in members):
+        raise ReliefError(f"{path.name} is protected by a password. Unzip it first.")
+    contents = [
+        Content(f"{path.name}/{member.filename}", partial(_open_member, path, member), member.file_size)
+        for member in members
+        if _is_data(PurePath(member.filename)) or len(members) == 1
+    ]
+    if not contents:
+        raise ReliefError(f"{path.name} holds no data files ({', '.join(SUFFIXES)}).")
+    return contents
+
+
+def _open_member(path: Path, member: zipfile.ZipInfo) -> IO[bytes]:
+    with zipfile.ZipFile(path) as archive:
+        return archive.open(member)
+
+
+class _BoundedGzip(gzip.GzipFile):
+    def read(self, size: int | None = -1) -> bytes:
+        check_size(Path(self.name).name, self.tell(), MAX_UNPACKED_BYTES)
+        return super().read(size)
+
+    def read1(self, size: int = -1) -> bytes:
+        return self.read(size)
+
+
+def check_size(name: str, size: int, limit: int, advice: str = "Split it into smaller files.") -> None:
+    if size > limit:
+        raise ReliefError(f"{name} unpacks to {size / 1e9:,.1f} GB, past the limit of {limit / 1e9:g} GB. {advice}")
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    """Turn what goes wrong with a file's bytes into a message that names the file."""
+    try:
+        yield
+    except (EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, pa.ArrowInvalid) as error:
+        raise DamagedFileError(f"{name} is cut off or damaged ({error}). Get a fresh copy.") from None
+    except UnicodeError:
+        raise ReliefError(
+            f"{name} is not text in one encoding, or not a table at all. Save it as CSV (UTF-8) or xlsx."
+        ) from None
+    except NotImplementedError as error:
+        raise ReliefError(f"{name} is packed in a way that cannot be read ({error}). Unzip it first.") from None

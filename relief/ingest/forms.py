@@ -1,0 +1,40 @@
+"""The distinct ways that complaints were filed, and the forms that they are once cleaned and renamed."""
+
+import pandas as pd
+
+from relief import sql
+from relief.errors import ReliefError
+from relief.ingest import labels
+from relief.ingest.staging import Staging
+from relief.rules import Taxonomy
+from relief.vocabulary import FORM, NOT_STATED
+
+_ORDER = ["company", "product", "issue", "sub_issue", "sub_product"]
+
+
+def write_forms(con: sql.Connection, staging: Staging, taxonomy: Taxonomy, company: str | None) -> str | None:
+    """Write `filings` (labels as filed) and `forms` (as they are now); return the company's own spelling.
+
+    Both are numbered in sorted order, so nothing downstream depends on the order of rows.
+    """
+    coded = con.sql(f"SELECT {', '.join(FORM)}, count(*) AS complaints FROM staged GROUP BY ALL").df()
+    filed = pd.DataFrame({field: _labels(staging, field).take(coded[field]).array for field in FORM})
+    if company:
+        for source in staging.sources:
+            if "company" not in source.fields:
+                raise ReliefError(f"{source.name} has no company column, so it cannot be narrowed to one company.")
+        company = labels.find("company", company, filed["company"])
+        chosen = labels.keys(filed["company"]) == labels.key(company)
+        coded, filed = coded[chosen], filed[chosen]
+    current = labels.rename(filed, taxonomy).apply(labels.one_spelling, complaints=coded["complaints"])
+    ids = {"filing_id": filed.groupby(_ORDER).ngroup(), "form_id": current.groupby(_ORDER).ngroup()}
+    ids = {name: numbers.astype("int32") for name, numbers in ids.items()}
+    sql.save(con, "filing_codes", coded.assign(**ids), temporary=True)
+    sql.save(con, "filings", filed.assign(**ids).drop_duplicates("filing_id"))
+    sql.save(con, "forms", current.assign(form_id=ids["form_id"]).drop_duplicates("form_id"))
+    return current["company"].iloc[0] if company else None
+
+
+def _labels(staging: Staging, field: str) -> pd.Series:
+    codes = staging.codes(field)
+    return codes["word"].map(labels.tidy).mask(codes["blank"], NOT_STATED)

@@ -1,0 +1,68 @@
+"""Labels as people type them, made comparable, and carried through the form's renames."""
+
+import re
+import unicodedata
+from difflib import get_close_matches
+from functools import lru_cache
+
+import pandas as pd
+
+from relief.errors import ReliefError
+from relief.rules import Taxonomy
+
+NULL_WORDS = ("", "none", "null", "n/a", "na", "nan", "#n/a", "<na>", "nat")
+_PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
+
+
+def tidy(text: str) -> str:
+    """The same label without stray spaces, control characters or a word processor's punctuation."""
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)
+    return re.sub(r"[\s\x00-\x1f]+", " ", text).strip()
+
+
+@lru_cache(maxsize=2**16)
+def key(text: str) -> str:
+    """Two labels with one key are the same label."""
+    return tidy(text).casefold().rstrip(".")
+
+
+def is_blank(text: str) -> bool:
+    return key(text) in NULL_WORDS
+
+
+def keys(labels: pd.Series) -> pd.Series:
+    return labels.map({label: key(label) for label in labels.unique()})
+
+
+def find(field: str, typed: str, labels: pd.Series) -> str:
+    """The label that someone typed, whatever its case. A near miss is refused with suggestions."""
+    known, wanted = {key(label): label for label in sorted(labels.unique())}, key(typed)
+    if wanted in known:
+        return known[wanted]
+    near = [name for name in known if wanted in name] + get_close_matches(wanted, known)
+    near += [name for name in known if get_close_matches(wanted, [name[: len(wanted)]], cutoff=0.8)]
+    suggestions = "; ".join(f'"{known[name]}"' for name in list(dict.fromkeys(near))[:5])
+    raise ReliefError(f'No {field} is named "{typed}".' + (f" Did you mean: {suggestions}?" if near else ""))
+
+
+def rename(forms: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
+    """Apply each rename in turn. One that tests a field which `forms` lacks is passed over."""
+    forms = forms.copy()
+    for rule in taxonomy.renames:
+        if set(rule.when) <= set(forms):
+            hit = pd.Series(True, forms.index)
+            for field, labels in rule.when.items():
+                wanted = set(map(key, labels))
+                hit &= forms[field].isin([label for label in forms[field].unique() if key(label) in wanted])
+            for field in rule.then.keys() & set(forms):
+                forms.loc[hit, field] = rule.then[field]
+    return forms
+
+
+def one_spelling(labels: pd.Series, complaints: pd.Series) -> pd.Series:
+    """Give labels that share a key their commonest spelling, preferring one in mixed case."""
+    counts = complaints.groupby(labels).sum()
+    best: dict[str, str] = {}
+    for label, _ in sorted(counts.items(), key=lambda item: (item[0].isupper() or item[0].islower(), -item[1])):
+        best.setdefault(key(label), label)
+    return labels.map({label: best[key(label)] for label in counts.index})

@@ -1,0 +1,135 @@
+"""A table found in a file: how its header is recognised, and the batches that every reader yields."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from relief.errors import ReliefError
+from relief.rules import ColumnRules
+
+HEADER_SEARCH_ROWS = 50
+BATCH_ROWS = 10_000
+REQUIRED = {
+    "received": "Date received",
+    "product": "Product",
+    "issue": "Issue",
+    "response": "Company response to consumer",
+}
+
+# The Bureau's spellings from every era, squashed. Where a file has two, the earlier one here is used.
+SPELLINGS = {
+    "received": ["datereceived", "receiveddate", "received"],
+    "product": ["product"],
+    "sub_product": ["subproduct"],
+    "issue": ["issue"],
+    "sub_issue": ["subissue"],
+    "company": ["company", "companyname"],
+    "response": ["companyresponsetoconsumer", "companyresponseconsumer", "companyresponse", "response"],
+    "tags": ["tags", "tag"],
+    "timely": ["timelyresponse", "timelyresponsests", "timely"],
+    "complaint_id": ["complaintid"],
+    "narrative": [
+        "consumercomplaintnarrative",
+        "complaintwhathappened",
+        "consumercomplaint",
+        "complaintnarrative",
+        "narrative",
+    ],
+}
+AFTER_FILING = {"response", "tags", "timely", "amount"}
+BUREAU_LAYOUT = {"datereceived", "product", "subproduct", "issue", "subissue", "company", "datesenttocompany"}
+
+
+class NoComplaintsError(ReliefError):
+    """The table is about something else."""
+
+
+@dataclass
+class Sheet:
+    name: str
+    batches: Iterator[pa.RecordBatch]
+    """Text columns named by field, and `row`: the number that a spreadsheet would show."""
+    bureau_layout: bool = False
+
+
+@dataclass
+class Header:
+    names: Sequence[str]
+    positions: dict[str, int]
+    row: int = 0
+
+    @property
+    def bureau_layout(self) -> bool:
+        return set(map(squash, self.names)) >= BUREAU_LAYOUT
+
+
+@dataclass
+class HeaderReader:
+    rules: ColumnRules
+    needs_outcome: bool = True
+
+    def match(self, names: Sequence[Any]) -> Header:
+        """Find each field among the names; the bank's own mapping wins over the Bureau's spellings."""
+        squashed = [squash(str(name)) for name in names]
+        own = {squash(name): field for name, field in self.rules.columns.items()}
+        built_in = [(name, field) for field, known in SPELLINGS.items() for name in known if name not in own]
+        positions: dict[str, int] = {}
+        for name, field in [*own.items(), *built_in]:
+            if name in squashed and (self.needs_outcome or field not in AFTER_FILING):
+                positions.setdefault(field, squashed.index(name))
+        return Header([str(name) for name in names], positions)
+
+    def check(self, name: str, header: Header) -> Header:
+        squashed = list(map(squash, header.names))
+        for position in header.positions.values():
+            if squashed.count(squashed[position]) > 1:
+                raise ReliefError(f"{name} has two columns named '{header.names[position]}'. Remove one.")
+        missing = [f for f in REQUIRED if f not in header.positions and (f != "response" or self.needs_outcome)]
+        if not missing:
+            return header
+        found = ", ".join(repr(column[:40]) for column in header.names[:25] if column) or "none"
+        kind = ReliefError if "received" in header.positions and len(missing) == 1 else NoComplaintsError
+        raise kind(
+            f"{name} has no column for {', '.join(repr(REQUIRED[field]) for field in missing)}. Its columns are: "
+            f"{found}. If it holds complaints under other names, add each to rules/columns.yaml under "
+            f'"columns:", as in "Your header": {missing[0]}'
+        )
+
+    def best(self, rows: Iterable[Sequence[Any]]) -> Header:
+        """The first of the top rows that names the most fields, so that titles above it are passed over."""
+        headers = [self.match(row) for row in islice(rows, HEADER_SEARCH_ROWS)]
+        for number, header in enumerate(headers, 1):
+            header.row = number
+        return max(headers, key=lambda header: len(header.positions), default=Header([], {}))
+
+
+@lru_cache(maxsize=1024)
+def squash(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def to_batches(header: Header, rows: Iterator[Sequence[Any]], first_row: int) -> Iterator[pa.RecordBatch]:
+    """Batches from rows of Python values, each as wide as the header."""
+    while chunk := list(islice(rows, BATCH_ROWS)):
+        columns = {field: text_array(row[i] for row in chunk) for field, i in header.positions.items()}
+        yield numbered(columns, first_row)
+        first_row += len(chunk)
+
+
+def text_array(values: Iterable[Any]) -> pa.Array:
+    return pa.array([value if value is None or type(value) is str else _text(value) for value in values], "string")
+
+
+def _text(value: Any) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+
+
+def numbered(columns: dict[str, pa.Array], first_row: int) -> pa.RecordBatch:
+    size = len(next(iter(columns.values())))
+    return pa.record_batch(columns | {"row": pa.arange(first_row, first_row + size)})

@@ -1,0 +1,176 @@
+"""The one pass over the files.
+
+Each batch is reduced to small integer codes and written to Parquet, with narratives in a file of their own.
+Memory stays flat, and all cleaning then works on each column's few distinct values.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from relief.errors import ReliefError
+from relief.ingest import dates, files, values
+from relief.ingest.labels import NULL_WORDS, is_blank
+from relief.ingest.readers import read_sheets
+from relief.ingest.reconciliation import Source
+from relief.ingest.sheet import HeaderReader, Sheet
+from relief.vocabulary import FORM
+
+CODED = [*FORM, "received", "response", "tags", "timely", "amount"]
+_PLACE = [("source", pa.int32()), ("row", pa.int32())]
+ROWS = pa.schema(
+    [
+        *_PLACE,
+        ("complaint_id", pa.string()),
+        ("has_narrative", pa.bool_()),
+        *((field, pa.int32()) for field in CODED),
+    ]
+)
+TEXTS = pa.schema([*_PLACE, ("narrative", pa.string())])
+
+
+class Codebook:
+    """Numbers one column's distinct values, from `first`, which always stands for an empty value."""
+
+    def __init__(self, first: int) -> None:
+        self.first = first
+        self.known = pa.array([""])
+
+    def encode(self, column: pa.Array, drop: str | None = None) -> np.ndarray:
+        column = pc.dictionary_encode(column.fill_null("") if column.null_count else column)
+        words = pc.replace_substring_regex(column.dictionary, drop, "") if drop else column.dictionary
+        codes = pc.index_in(words, self.known)
+        if codes.null_count:
+            self.known = pa.concat_arrays([self.known, words.filter(codes.is_null()).unique()])
+            codes = pc.index_in(words, self.known)
+        return (codes.to_numpy() + self.first)[column.indices.to_numpy()]
+
+
+@dataclass
+class Staging:
+    folder: Path
+    headers: HeaderReader
+    on_rows: Callable[[int], None] = lambda rows: None
+
+    def __post_init__(self) -> None:
+        self.sources: list[Source] = []
+        self.repeated_files: list[str] = []
+        self.meanings: dict[str, list[pd.DataFrame]] = defaultdict(list)
+
+    def codes(self, field: str) -> pd.DataFrame:
+        """Each code of a field, with the `word` as written and its `meaning`."""
+        return pd.concat(self.meanings[field], ignore_index=True)
+
+    def add_files(self, paths: Sequence[Path], *, text_only: bool = False) -> None:
+        with ThreadPoolExecutor(1) as pool:
+            for path in paths:
+                contents, size = files.unpack(path), path.stat().st_size
+                digest = pool.submit(files.sha256, path)
+                twins = [source.sha256 for source in self.sources if source.size == size]
+                if twins and digest.result() in twins:
+                    self.repeated_files.append(path.name)
+                    continue
+                added = []
+                for content in contents:
+                    with files.reading(content.name):
+                        for sheet in read_sheets(content, self.headers):
+                            added.append(self.add(sheet, Source(name=sheet.name, size=size, text_only=text_only)))
+                if not any(source.data_end for source in added):
+                    raise ReliefError(f"{path.name} has a header but no complaints.")
+                for source in added:
+                    source.sha256 = digest.result()
+
+    def add(self, sheet: Sheet, source: Source) -> Source:
+        number = len(self.sources)
+        books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in CODED}
+        per_date = np.zeros(1, int)
+        fields: set[str] = set()
+        with (
+            pq.ParquetWriter(self.folder / f"rows-{number}.parquet", ROWS, use_dictionary=False, write_statistics=False) as rows,
+            pq.ParquetWriter(self.folder / f"texts-{number}.parquet", TEXTS, use_dictionary=False) as texts,
+        ):  # fmt: skip
+            for batch in sheet.batches:
+                columns = _encode(batch, number, books)
+                rows.write_batch(pa.record_batch([columns[name] for name in ROWS.names], schema=ROWS))
+                if "narrative" in columns:
+                    texts.write_batch(
+                        pa.record_batch([columns[name] for name in TEXTS.names], schema=TEXTS).filter(
+                            columns["has_narrative"]
+                        )
+                    )
+                counts = np.bincount(columns["received"] - books["received"].first, minlength=len(per_date))
+                per_date = counts + np.pad(per_date, (0, len(counts) - len(per_date)))
+                fields.update(batch.schema.names)
+                self.on_rows(int(per_date.sum()))
+        source.read = int(per_date.sum())
+        source.fields = source.fields or sorted(fields - {"row"})
+        self.sources.append(source)
+        self._interpret(books, source, sheet)
+        self._find_span(source, per_date)
+        return source
+
+    def _interpret(self, books: dict[str, Codebook], source: Source, sheet: Sheet) -> None:
+        rules = self.headers.rules
+        words = {field: book.known.to_pylist() for field, book in books.items()}
+        slashed = any("/" in word for word in words["received"])
+        order = "month_first" if sheet.bureau_layout and slashed else rules.date_order
+        meanings = {
+            "received": pd.array(dates.read_dates(words["received"], sheet.name, order), "date32[pyarrow]"),
+            "response": [values.status(word, rules) for word in words["response"]],
+            "tags": [
+                values.tag_group(word, rules) if word or "tags" in source.fields else None for word in words["tags"]
+            ],
+            "timely": [values.is_late(word) for word in words["timely"]],
+            "amount": np.array(values.amounts(words["amount"], sheet.name), float),
+        }
+        for field, book in books.items():
+            frame = pd.DataFrame({"word": words[field], "meaning": meanings.get(field)})
+            frame = frame.assign(code=frame.index + book.first, blank=frame["word"].map(is_blank))
+            self.meanings[field].append(frame)
+
+    def _find_span(self, source: Source, per_date: np.ndarray) -> None:
+        codes = self.meanings["received"][-1].assign(rows=per_date)
+        unread = codes[codes["meaning"].isna() & ~codes["blank"]]
+        dated = codes.dropna(subset="meaning")
+        if unread["rows"].sum() > max(3, 0.05 * source.read) or (len(unread) and dated.empty):
+            raise ReliefError(
+                f"{source.name}: {unread['rows'].sum():,} of {source.read:,} dates received cannot be read, such as "
+                f"{unread['word'].iloc[0][:40]!r}. Write them like 2026-01-31."
+            )
+        if len(dated) and not source.data_end:
+            source.data_start, source.data_end = dates.covered_span(dated.set_index("meaning")["rows"])
+
+    def data_end(self) -> date:
+        return max(source.data_end for source in self.sources if source.data_end)
+
+
+def _encode(batch: pa.RecordBatch, source: int, books: dict[str, Codebook]) -> dict[str, pa.Array]:
+    size, present = len(batch), batch.schema.names
+    columns = {
+        field: book.encode(batch[field], dates.TIME_OF_DAY if field == "received" else None)
+        if field in present
+        else np.full(size, book.first, np.int32)
+        for field, book in books.items()
+    }
+    columns |= {
+        "source": np.full(size, source, np.int32),
+        "row": batch["row"].cast("int32"),
+        "complaint_id": values.complaint_ids(batch["complaint_id"])
+        if "complaint_id" in present
+        else pa.nulls(size, "string"),
+        "has_narrative": np.zeros(size, bool),
+    }
+    if "narrative" in present:
+        start = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(batch["narrative"].fill_null("")), 0, 8)
+        columns["has_narrative"] = pc.invert(pc.is_in(pc.utf8_lower(start), pa.array(NULL_WORDS)))
+        columns["narrative"] = batch["narrative"]
+    return columns

@@ -1,0 +1,88 @@
+"""What the words in the outcome, tag, timeliness, amount and ID columns mean. Nothing unknown is guessed."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relief.errors import ReliefError
+from relief.ingest.labels import is_blank, key, tidy
+from relief.rules import ColumnRules
+from relief.vocabulary import NO_TAG
+
+BUREAU_OUTCOMES = {
+    "closed with monetary relief": "relief",
+    "closed with relief": "relief",
+    "closed with non-monetary relief": "non_monetary",
+    "closed with explanation": "no_relief",
+    "closed without relief": "no_relief",
+    "closed": "no_relief",
+    "in progress": "open",
+    "untimely response": "untimely",
+}
+BUREAU_TAGS = {"older american": "Older American", "servicemember": "Servicemember", key(NO_TAG): NO_TAG}
+
+
+def status(word: str, rules: ColumnRules) -> str | None:
+    """How a complaint stands, or None for a word that no rule explains."""
+    known = BUREAU_OUTCOMES | {key(own): meaning for own, meaning in rules.outcomes.items()}
+    return known.get(key(word), "open" if is_blank(word) else None)
+
+
+def tag_group(word: str, rules: ColumnRules) -> str | None:
+    """The tag group, or None for a word that no rule explains."""
+    known = BUREAU_TAGS | {key(own): group for own, group in rules.tags.items()}
+    parts = [word] if key(word) in known else re.split("[,;|]", word)
+    groups = [known.get(key(part), "") for part in parts if not is_blank(part)]
+    if "" in groups:
+        return None
+    return ", ".join(sorted({tag for group in groups for tag in group.split(", ")} - {NO_TAG})) or NO_TAG
+
+
+def is_late(word: str) -> bool:
+    return key(word) in ("no", "n", "false", "0", "0.0")
+
+
+_POINT_DECIMAL = re.compile(r"-?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?(e[-+]?\d+)?")
+_COMMA_DECIMAL = re.compile(r"-?(\d{1,3}(\.\d{3})+|\d+)(,\d{1,2})?")
+
+
+def amounts(words: Sequence[str], name: str) -> list[float | None]:
+    """Dollar amounts, with the decimal mark decided for the whole column. NaN marks what is not a number."""
+    texts = ["" if is_blank(word) else _bare_number(word) for word in words]
+    points = [text for text in texts if _POINT_DECIMAL.fullmatch(text)]
+    commas = [text for text in texts if _COMMA_DECIMAL.fullmatch(text)]
+    only_points, only_commas = set(points) - set(commas) - {""}, set(commas) - set(points)
+    unsettled = [text for text in points if "." in text and not only_points and not only_commas]
+    if unsettled or (only_points and only_commas):
+        examples = unsettled[:1] or [min(only_points), min(only_commas)]
+        raise ReliefError(
+            f"{name}: it is unclear which mark separates the cents in amounts such as {' and '.join(examples)}. "
+            "Write them all like 1234.50."
+        )
+    readable = set(commas if only_commas else points)
+    marks = str.maketrans(",", ".", ".") if only_commas else str.maketrans("", "", ",")
+    return [None if not text else float(text.translate(marks)) if text in readable else float("nan") for text in texts]
+
+
+def _bare_number(word: str) -> str:
+    text = re.sub(r"usd|us\$|[$ ]", "", tidy(word).casefold())
+    text = re.sub(r"^\((.*)\)$", r"-\1", text)
+    return "0" if text == "-" else text if re.search(r"\d", text) else "?"
+
+
+def complaint_ids(column: pa.Array) -> pa.Array:
+    """IDs as text, undoing what a spreadsheet does to whole numbers."""
+    if pc.all(pc.ascii_is_decimal(column)).as_py():
+        return column
+    return pa.array([None if is_blank(text or "") else _whole(tidy(text)) for text in column.to_pylist()], "string")
+
+
+def _whole(text: str) -> str:
+    if re.fullmatch(r"\d{1,3}([,. ]\d{3})+", text):
+        return re.sub(r"\D", "", text)
+    if re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d?", text):
+        return str(int(Decimal(text)))
+    return text

@@ -1,0 +1,1 @@
+"""The split, the models and the forecast behind the ranking."""

@@ -1,0 +1,97 @@
+"""Complaints counted into cells. Fitting and measuring on counts is exact, and far cheaper than on rows."""
+
+import math
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from relief import sql
+from relief.errors import ReliefError
+from relief.ingest.dates import STRAY_DAYS, covered_span
+from relief.vocabulary import FORM, PERIOD_DAYS
+
+# The history stays whole in the run, so that a later `--add` loses nothing to an as-of date.
+COMPLAINTS = """
+CREATE VIEW complaints AS
+SELECT *, CASE WHEN status = 'relief' THEN 1 WHEN status IN ('non_monetary', 'no_relief') THEN 0 END AS outcome
+FROM ({rows})
+"""
+AS_OF = """
+SELECT * REPLACE (if(received > '{known}', 'open'::STATUS, status) AS status,
+                  late AND received <= '{known}' AS late, if(received > '{known}', NULL, amount) AS amount)
+FROM history WHERE received <= '{as_of}'
+"""
+
+COUNTS = """
+count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief,
+count(*) FILTER (status = 'open')::INT AS in_progress
+"""
+CELLS = f"""
+CREATE TABLE cells AS
+SELECT form_id, date_trunc('month', received)::DATE AS month, tag_group, {COUNTS}
+FROM complaints GROUP BY ALL ORDER BY form_id, month, tag_group
+"""
+PERIODS = f"""
+CREATE TABLE periods AS
+SELECT form_id, (($end - received) // {PERIOD_DAYS})::INT AS period, {COUNTS},
+       count(*) FILTER (status = 'non_monetary')::INT AS non_monetary,
+       count(*) FILTER (late OR status = 'untimely')::INT AS untimely,
+       count(amount) FILTER (outcome = 1)::INT AS amounts, coalesce(sum(amount) FILTER (outcome = 1), 0) AS amount
+FROM complaints WHERE received BETWEEN $start AND $end GROUP BY ALL ORDER BY form_id, period
+"""
+
+
+@dataclass
+class Cells:
+    forms: pd.DataFrame
+    """One row for each form, indexed by its number."""
+    by_month: pd.DataFrame
+    """Counts by form, month and tag group."""
+    by_period: pd.DataFrame
+    """Counts by form and 15-day period."""
+    start: date
+    end: date
+
+    @cached_property
+    def months(self) -> pd.DataFrame:
+        return self.by_month.groupby("month")[["complaints", "closed", "relief", "in_progress"]].sum()
+
+    def weighted(self, weights: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+        """Each form's closed complaints and relief cases, summed over months with these weights."""
+        vector = weights.reindex(self.months.index, fill_value=0).to_numpy(float)
+        return self._matrices[0] @ vector, self._matrices[1] @ vector
+
+    @cached_property
+    def _matrices(self) -> list[sparse.csr_array]:
+        place = self.by_month["form_id"], self.months.index.get_indexer(self.by_month["month"])
+        shape = len(self.forms), len(self.months)
+        return [sparse.csr_array((self.by_month[count].astype(float), place), shape) for count in ("closed", "relief")]
+
+    def periods_since(self, month: pd.Timestamp) -> int:
+        """The newest period that ends within or before this month."""
+        return math.ceil((self.end - (month + pd.offsets.MonthEnd()).date()).days / PERIOD_DAYS)
+
+
+def count_cells(con: sql.Connection, as_of: date | None, hidden_days: int) -> Cells:
+    """Write the view `complaints` and the tables `cells` and `periods`, and load the counts."""
+    rows = AS_OF.format(as_of=as_of, known=as_of - timedelta(hidden_days)) if as_of else "FROM history"
+    con.execute(COMPLAINTS.format(rows=rows))
+    daily = pd.Series(dict(con.sql("SELECT received, count(*) FROM complaints GROUP BY ALL").fetchall()))
+    if daily.empty:
+        raise ReliefError(f"No complaint was received by {as_of}. Choose a later --as-of date.")
+    start, end = covered_span(daily)
+    if as_of and (as_of - end).days <= STRAY_DAYS and sql.one(con, "SELECT max(received) FROM history") > as_of:
+        end = as_of
+    con.execute(CELLS)
+    con.execute(PERIODS, {"start": start, "end": end})
+    return Cells(
+        forms=con.sql(f"SELECT {', '.join(FORM)} FROM forms ORDER BY form_id").df().astype("category"),
+        by_month=con.sql("FROM cells ORDER BY form_id, month, tag_group").df(),
+        by_period=con.sql("SELECT form_id, period, complaints, relief, in_progress FROM periods").df(),
+        start=start,
+        end=end,
+    )

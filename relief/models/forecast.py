@@ -1,0 +1,80 @@
+"""The relief cases that the next window will bring at the present pace, and their range.
+
+Arrays have a row for each issue and a column for each 15-day period, newest first. The same functions serve the
+backtest and the pages, so what is tested is what is shown.
+"""
+
+import numpy as np
+from scipy.special import betainc, nbdtrik
+
+from relief.rules import Pace
+from relief.vocabulary import PERIOD_DAYS
+
+YEAR = 24
+USUAL_PERIODS = 8
+BUSY_PERIOD = 10
+COVERAGE = 0.9
+SPREADS = np.linspace(0.05, 3, 60).round(2)
+MIN_FORECASTS_TO_LEARN = 30
+
+
+def coverage(totals: np.ndarray, days: int) -> np.ndarray:
+    """How much of each period the data covers: none before it starts or in a gap, and maybe part of the newest."""
+    share = np.clip(days / PERIOD_DAYS - np.arange(len(totals)), 0, 1)
+    whole = totals[1:7][share[1:7] == 1]
+    if whole.size and (usual := np.median(whole)) >= BUSY_PERIOD:
+        newer, older = np.maximum.accumulate(totals), np.maximum.accumulate(totals[::-1])[::-1]
+        share[(totals == 0) & (np.minimum(newer, older) >= BUSY_PERIOD)] = 0
+        share[0] *= min(1, totals[0] / usual)
+    return share
+
+
+def burst_excess(complaints: np.ndarray, covered: np.ndarray, rules: Pace, span: int = USUAL_PERIODS) -> np.ndarray:
+    """The complaints in each period beyond what a usual one could bring."""
+    whole = complaints[:, :span][:, covered[:span] == 1]
+    usual = np.median(whole, axis=1, keepdims=True) if whole.shape[1] else complaints
+    return np.maximum(complaints - rules.burst_multiple * usual - 3 * np.sqrt(usual + 1), 0)
+
+
+def expected_relief(
+    scores: np.ndarray, complaints: np.ndarray, covered: np.ndarray, window: int, rules: Pace
+) -> tuple[np.ndarray, np.ndarray]:
+    """The forecast from a year of summed scores, and what it would be if bursts were taken at face value.
+
+    `complaints` serves only to find bursts.
+    """
+    periods = window // PERIOD_DAYS
+    recency = 0.5 ** (np.arange(YEAR) / (rules.half_life_share * max(periods, 4)))
+    pace = (1 - rules.year_weight) * recency / (recency @ covered) + rules.year_weight / covered.sum()
+    passing = (1 - rules.burst_kept) * burst_excess(complaints, covered, rules) / np.maximum(complaints, 1)
+    return (periods * (scores * (1 - passing)) @ pace).round(9), (periods * scores @ pace).round(9)
+
+
+def _negative_binomial(expected: np.ndarray, spread: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Size and chance for a count with variance `expected + spread ** 2 * expected ** 1.5`."""
+    expected = np.maximum(expected, 1e-6)
+    size = np.sqrt(expected) / spread**2
+    return size, size / (size + expected)
+
+
+def likely_range(expected: np.ndarray, with_bursts: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray]:
+    """A 90% range for the future count. Its top allows for a burst that goes on."""
+
+    def quantile(mean: np.ndarray, tail: float) -> np.ndarray:
+        size, chance = _negative_binomial(mean, spread)
+        return np.where(chance**size >= tail, 0, np.ceil(nbdtrik(tail, size, chance)))
+
+    low, high = quantile(expected, (1 - COVERAGE) / 2), quantile(with_bursts, (1 + COVERAGE) / 2)
+    return np.minimum(low, np.floor(expected)), np.maximum(high, np.ceil(expected))
+
+
+def learn_spread(expected: np.ndarray, with_bursts: np.ndarray, actual: np.ndarray) -> float | None:
+    """The least spread whose range held 90% of these forecasts, or None if there are too few."""
+    if len(expected) < MIN_FORECASTS_TO_LEARN:
+        return None
+    size, chance = _negative_binomial(expected, SPREADS[:, None])
+    above_low = betainc(size, actual + 1, chance) >= (1 - COVERAGE) / 2
+    size, chance = _negative_binomial(with_bursts, SPREADS[:, None])
+    below_high = (actual == 0) | (betainc(size, np.maximum(actual, 1), chance) < (1 + COVERAGE) / 2)
+    held = (above_low & below_high).mean(axis=1)
+    return float(SPREADS[np.argmax(held >= min(COVERAGE, held.max()))])

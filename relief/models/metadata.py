@@ -1,0 +1,92 @@
+"""Models of the form alone: the metadata model and the two benchmarks are three recipes for one regression."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import expit
+
+from relief.models.cells import Cells
+from relief.models.explain import INTERCEPT, level_names
+from relief.models.logistic import TOLERANCE, fit_logistic
+from relief.rules import Stage
+from relief.vocabulary import FORM
+
+PLAIN_FIELDS = ["product", "sub_product", "issue", "company"]
+
+
+def one_hot_recipe(fields: Sequence[str], spread: float = 1, intercept_spread: float = 1000) -> Stage:
+    terms = [{"fields": [field], "spread": spread} for field in fields]
+    return Stage.model_validate({"half_life_months": None, "intercept_spread": intercept_spread, "terms": terms})
+
+
+BENCHMARK_RECIPES = {"plain": [one_hot_recipe(PLAIN_FIELDS)], "base_rate": [one_hot_recipe([])]}
+
+
+class Design:
+    """One stage's one-hot matrix: a row for each form, a column for each value of each term."""
+
+    def __init__(self, forms: pd.DataFrame, stage: Stage, features: Sequence[str]) -> None:
+        # A field with one value tells forms apart no further, so terms that differ only by it are one term.
+        constant = [field for field in features if forms[field].nunique() == 1]
+        variances: dict[tuple[str, ...], float] = defaultdict(float, {(): stage.intercept_spread**2})
+        for term in stage.terms:
+            if set(term.fields) <= set(features):
+                variances[tuple(f for f in FORM if f in term.fields and f not in constant)] += term.spread**2
+        self.forms, self.half_life = forms, stage.half_life_months
+        self.levels = {
+            fields: forms.groupby(list(fields)).ngroup().to_numpy() if fields else np.zeros(len(forms), int)
+            for fields in variances
+        }
+        sizes = [levels.max() + 1 for levels in self.levels.values()]
+        columns = np.column_stack(list(self.levels.values())) + np.cumsum([0, *sizes[:-1]])
+        rows = np.arange(0, columns.size + 1, len(sizes), dtype=np.int32)
+        self.matrix = sparse.csr_array((np.ones(columns.size), columns.ravel().astype(np.int32), rows))
+        self.spread = np.repeat(np.sqrt(list(variances.values())), sizes)
+
+    def names(self) -> pd.DataFrame:
+        """What each column stands for."""
+        frames = []
+        for fields, levels in self.levels.items():
+            examples = self.forms.take(np.unique(levels, return_index=True)[1])
+            frames.append(pd.DataFrame({"term": " ".join(fields) or INTERCEPT, "level": level_names(examples, fields)}))
+        return pd.concat(frames, ignore_index=True)
+
+
+@dataclass
+class Fit:
+    weights: list[np.ndarray]
+    log_odds: np.ndarray
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Each form's chance of relief, rounded so that ties survive arithmetic and a CSV file."""
+        return expit(self.log_odds).round(12)
+
+
+class FormModel:
+    def __init__(self, cells: Cells, stages: Sequence[Stage], features: Sequence[str]) -> None:
+        self.cells = cells
+        self.designs = [Design(cells.forms, stage, features) for stage in stages]
+
+    def fit(self, months: pd.DatetimeIndex, earlier: Fit | None = None, tolerance: float = TOLERANCE) -> Fit:
+        """Learn from these months alone. A fit on earlier months is a head start and changes no result."""
+        age = pd.Series((months[-1].year - months.year) * 12 + months[-1].month - months.month, months)
+        fit = Fit([], np.zeros(len(self.cells.forms)))
+        for number, design in enumerate(self.designs):
+            closed, relief = self.cells.weighted(0.5 ** (age / (design.half_life or np.inf)))
+            start = earlier.weights[number] if earlier else None
+            weights = fit_logistic(design.matrix, closed, relief, design.spread, fit.log_odds, start, tolerance)
+            fit = Fit([*fit.weights, weights], fit.log_odds + design.matrix @ weights)
+        return fit
+
+    def coefficients(self, **fits: Fit) -> pd.DataFrame:
+        """One row for each value of each term, with each fit's weight summed over the stages."""
+        stages = [
+            design.names().assign(**{name: fit.weights[number] for name, fit in fits.items()})
+            for number, design in enumerate(self.designs)
+        ]
+        return pd.concat(stages).groupby(["term", "level"], as_index=False, sort=False).sum()

@@ -1,0 +1,49 @@
+"""TF-IDF of one and two word terms.
+
+Words are numbered once, and terms counted as arrays of numbers, for both fits. That is several times faster than
+TfidfVectorizer; a test holds the two equal.
+"""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from scipy import sparse
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
+
+from relief.models.masking import GAP, words
+
+MIN_NARRATIVES_PER_TERM = 3
+
+
+class TermFeatures:
+    def __init__(self, masked: pa.Array, max_terms: int) -> None:
+        split = words(masked)
+        encoded = split.flatten().dictionary_encode()
+        self.words, self.max_terms = encoded.dictionary.to_numpy(zero_copy_only=False), max_terms
+        skipped = np.array([word in ENGLISH_STOP_WORDS or (len(word) < 2 and word != GAP) for word in self.words], bool)
+        codes = encoded.indices.to_numpy()
+        kept = ~skipped[codes]
+        codes, texts = codes[kept], pc.list_parent_indices(split).to_numpy().astype(np.int32)[kept]
+        real = (self.words != GAP)[codes]
+        paired = real[:-1] & real[1:] & (texts[:-1] == texts[1:])
+        pair_codes, self.pairs = pd.factorize(codes[:-1][paired].astype(np.int64) * len(self.words) + codes[1:][paired])
+        rows = np.concatenate([texts[real], texts[1:][paired]])
+        columns = np.concatenate([codes[real], pair_codes + len(self.words)], dtype=np.int32)
+        shape = len(masked), len(self.words) + len(self.pairs)
+        self.counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
+
+    def __call__(self, learn_from: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
+        """Features for every narrative, with the vocabulary and weights taken from the chosen ones only."""
+        narratives = np.bincount(self.counts[learn_from].indices, minlength=self.counts.shape[1])
+        common = np.flatnonzero(narratives >= MIN_NARRATIVES_PER_TERM)
+        chosen = np.sort(common[np.argsort(-narratives[common], kind="stable")[: self.max_terms]])
+        counts = self.counts[:, chosen].astype(float)
+        if chosen.size:
+            counts = TfidfTransformer(sublinear_tf=True).fit(counts[learn_from]).transform(counts)
+        return sparse.csr_array(counts), [self._term(column) for column in chosen]
+
+    def _term(self, column: int) -> str:
+        if column < len(self.words):
+            return self.words[column]
+        return " ".join(self.words[code] for code in divmod(self.pairs[column - len(self.words)], len(self.words)))

@@ -1,0 +1,62 @@
+"""Embeddings from a pretrained encoder, cached across refreshes."""
+
+import hashlib
+import sqlite3
+from collections.abc import Callable
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+from tqdm import tqdm
+
+from relief import paths
+from relief.errors import ReliefError
+
+BATCH = 128
+PROBE = "The bank charged a fee."
+
+
+def load_encoder(name: str) -> Any:
+    try:
+        from sentence_transformers import SentenceTransformer
+    except ImportError:
+        raise ReliefError(
+            'The transformer is switched on in rules/model.yaml but not installed. Run pip install ".[transformer]" '
+            "in Relief's folder, or switch it off."
+        ) from None
+    try:
+        return SentenceTransformer(name)
+    except (OSError, ValueError) as error:
+        raise ReliefError(
+            f"The encoder '{name}' could not be loaded ({str(error).splitlines()[0]}). In rules/model.yaml, give a "
+            "Hugging Face name or a local folder."
+        ) from None
+
+
+class EmbeddingFeatures:
+    def __init__(self, masked: pa.Array, encoder: Any, on_progress: Callable[[int, int], None]) -> None:
+        texts = [" ".join(text.split()) for text in masked.to_pylist()]
+        # The encoder is known by what it makes of one sentence, so new weights under an old name miss the cache.
+        fingerprint = np.sign(encoder.encode(PROBE)).tobytes()
+        keys = [hashlib.sha256(fingerprint + text.encode()).digest() for text in texts]
+        with closing(sqlite3.connect(paths.private_folder("cache") / "embeddings.sqlite")) as cache:
+            cache.execute("CREATE TABLE IF NOT EXISTS embeddings (key BLOB PRIMARY KEY, vector BLOB)")
+            known = {key for (key,) in cache.execute("SELECT key FROM embeddings")}
+            missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in known}
+            queue = iter(sorted(missing, key=lambda key: len(missing[key])))
+            with tqdm(desc="Embedding", total=len(missing), unit=" narratives") as bar:
+                while batch := list(islice(queue, BATCH)):
+                    vectors = encoder.encode([missing[key] for key in batch], normalize_embeddings=True)
+                    with cache:
+                        rows = zip(batch, map(np.ndarray.tobytes, vectors.astype(np.float32)), strict=True)
+                        cache.executemany("INSERT INTO embeddings VALUES (?, ?)", rows)
+                    bar.update(len(batch))
+                    on_progress(bar.n, len(missing))
+            stored = (cache.execute("SELECT vector FROM embeddings WHERE key = ?", [key]).fetchone() for key in keys)
+            self.vectors = np.array([np.frombuffer(vector, np.float32) for (vector,) in stored])
+
+    def __call__(self, learn_from: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
+        return sparse.csr_array(self.vectors - self.vectors[learn_from].mean(axis=0), dtype=float), []

@@ -1,0 +1,48 @@
+"""The committee brief: the current view on one or two pages."""
+
+import pandas as pd
+
+from relief import rules
+from relief.report.blocks import Blocks, Table, Text
+from relief.report.html import document
+from relief.report.sections import conduct, trust
+from relief.store import signoffs
+from relief.store.runs import Run
+from relief.views.ranking import TOP
+from relief.views.view import View
+from relief.vocabulary import METADATA
+
+ROWS = 5
+
+
+def brief(run: Run, view: View, table: pd.DataFrame) -> str:
+    """`table` is the ranking as the reader has priced and ordered it."""
+    chapters = {
+        "Top issues": _top_issues(run, view, table),
+        "What changed": conduct.changes(run, view, ROWS),
+        "What the ranking would hide": conduct.hidden_harm(run, view, ROWS),
+        "Actions": conduct.open_actions(run, view, ROWS),
+        "Model status": trust.conclusion(run, METADATA, signoffs.of_run(run)),
+    }
+    return document(run, "Complaint relief: committee brief", chapters, compact=True)
+
+
+def _top_issues(run: Run, view: View, table: pd.DataFrame) -> Blocks:
+    yield Text(f"{view.describe(run)}. The totals cover every issue in view.")
+    if stale := trust.staleness(run, rules.load(rules.Operations).stale_after_days):
+        yield Text(stale, "warning")
+    yield conduct.headline(view, table)
+    dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
+    columns = [
+        "rank",
+        *view.level[1:],
+        "product",
+        "expected_relief",
+        "range",
+        *dollars,
+        "complaints",
+        "relief_rate",
+        "note",
+    ]
+    yield Table("ranking", conduct.annotated(run, view, table), columns, limit=TOP)
+    yield conduct.how_to_read(run, view)

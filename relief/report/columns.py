@@ -1,0 +1,130 @@
+"""What each column is called and how its values are written, so that no figure differs between two places."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+COUNT, CASES, PERCENT, POINTS, SCORE, RATIO, DOLLARS = ",.0f", ",.1f", ".1%", "+.1%", ".3f", ".2f", "$"
+DAY, MONTH = "%Y-%m-%d", "%b %Y"
+MISSING = "\u2013"
+
+FORMATS = {
+    COUNT: """rank previous_rank complaints closed relief relief_so_far still_open in_progress flagged low high count
+        age_days copies quarters usual read rank_before rank_after peer_closed""",
+    CASES: """expected_relief expected_from_open window_relief expected_of_closed per_30_days megabytes
+        expected_relief_before expected_relief_after""",
+    PERCENT: """event_rate relief_rate peer_rate mean_score score flag_rate mix_flag_rate false_positive_rate recall
+        precision share_read cutoff top_ten_share range_held open_share""",
+    POINTS: "gap difference top_ten_gain",
+    "+.2%": "mix_effect rate_effect",
+    SCORE: """auroc gini auroc_within_product auroc_within_company auroc_gain brier_skill measured measured_before
+        measured_after""",
+    ".4f": "brier ece ece_noise",
+    RATIO: "lift slope intercept deviance ratio weight lowering_weight",
+    "g": "threshold threshold_before threshold_after",
+    DOLLARS: "expected_dollars dollars_per_case",
+    DAY: "received since through origin data_end",
+    MONTH: "month first last",
+}
+FORMAT_OF = {name: spec for spec, names in FORMATS.items() for name in names.split()}
+
+# Any other column is named by its own words.
+LABELS = {
+    "age_days": "Age (days)",
+    "auroc": "AUROC",
+    "auroc_within_company": "AUROC within company",
+    "auroc_within_product": "AUROC within product",
+    "complaint_id": "Complaint",
+    "data_end": "Data through",
+    "ece": "ECE",
+    "expected_of_closed": "Expected of the closed",
+    "expected_relief": "Expected cases",
+    "false_positive_rate": "False-positive rate",
+    "gap": "Calibration gap",
+    "megabytes": "Disk (MB)",
+    "mix_flag_rate": "Flag rate from product mix alone",
+    "per_30_days": "Per 30 days",
+    "range": "90% range",
+    "relief": "Relief cases",
+    "score": "Chance of relief",
+    "scorer": "Model",
+    "sub_issue": "Sub-issue",
+    "sub_product": "Sub-product",
+}
+
+MODELS = {
+    "metadata": "Metadata model",
+    "narrative": "Narrative challenger",
+    "transformer": "Transformer challenger",
+    "plain": "Plain regression",
+    "base_rate": "Base rate",
+}
+WORDS: dict[str, Mapping[Any, str]] = {
+    "model": MODELS,
+    "scorer": MODELS,
+    "method": {
+        "metadata": "This ranking",
+        "volume": "Volume alone",
+        "last_count": "Last mature quarter's count",
+        "pivot": "Pivot table",
+    },
+    "status": {
+        "relief": "Monetary relief",
+        "non_monetary": "Non-monetary relief",
+        "no_relief": "No relief",
+        "open": "In progress",
+        "untimely": "Untimely response",
+    },
+    "result": {
+        "pass": "\u2713 pass",
+        "fail": "\u2717 fail",
+        "insufficient": "? insufficient",
+        "clear": "\u2713 clear",
+        "triggered": "\u2717 triggered",
+    },
+    "kind": {"spike": "\u25b2 Spike", "riser": "\u25b2 Riser", "faller": "\u25bc Faller"},
+    "field": {
+        "sub_product": "Sub-product",
+        "sub_issue": "Sub-issue",
+        "product": "Product",
+        "issue": "Issue",
+        "company": "Company",
+    },
+}
+
+
+def label(name: str) -> str:
+    return LABELS.get(name, name.replace("_", " ").capitalize())
+
+
+def write(value: Any, name: str) -> str:
+    """A value as its column shows it."""
+    spec = FORMAT_OF.get(name, "")
+    if pd.isna(value):
+        return MISSING
+    if pd.api.types.is_bool(value):
+        return "Yes" if value else "No"
+    if spec == DOLLARS:
+        return f"${value:,.0f}"
+    return WORDS.get(name, {}).get(value) or format(value, spec)
+
+
+def with_interval(row: Any, name: str) -> str:
+    """A row's value, followed by its interval if it has one."""
+    value, low, high = row[name], row.get(f"{name}_low"), row.get(f"{name}_high")
+    interval = "" if pd.isna(value) or pd.isna(low) else f" ({write(low, name)} to {write(high, name)})"
+    return write(value, name) + interval
+
+
+def display(frame: pd.DataFrame, columns: Sequence[str], labels: Mapping[str, str] = {}) -> pd.DataFrame:
+    rows = [[with_interval(row, name) for name in columns] for row in frame.to_dict("records")]
+    return pd.DataFrame(rows, columns=[labels.get(name) or label(name) for name in columns], dtype="str")
+
+
+def listed(items: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(number: float, noun: str) -> str:
+    return f"{number:,.0f} {noun}{'s' * (number != 1)}"

@@ -1,0 +1,143 @@
+"""The ranking and what changed, in the conduct team's words."""
+
+import pandas as pd
+
+from relief.report import figures
+from relief.report.blocks import Blocks, Headline, Table, Text
+from relief.report.columns import counted, listed, write
+from relief.store import actions
+from relief.store.runs import Run
+from relief.views.movers import blind_spots, movers
+from relief.views.queue import teams
+from relief.views.ranking import TOP, ranking
+from relief.views.view import View
+from relief.vocabulary import ISSUE, NOT_STATED
+
+
+def name_of(row: pd.Series) -> str:
+    sub_issue = row.get("sub_issue") or NOT_STATED
+    return row["issue"] + (f": {sub_issue}" if sub_issue != NOT_STATED else "") + f" ({row['product']})"
+
+
+def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
+    """The ranking with its range in words, what stands out, its team and who is fixing it."""
+    kinds = table[ISSUE].merge(movers(run, view), how="left")["kind"]
+    notes = [
+        ", ".join([write(kind, "kind")] * pd.notna(kind) + ["New entry"] * new + ["Burst"] * burst)
+        for kind, new, burst in zip(kinds, table["new_entry"], table["burst"], strict=True)
+    ]
+    assigned = actions.current(run).query("owner != ''")
+    whole = assigned["sub_issue"] == actions.WHOLE_ISSUE
+    owners = table[ISSUE].merge(assigned[whole], how="left")["owner"]
+    if view.by_sub_issue:
+        owners = table[view.level].merge(assigned[~whole], how="left")["owner"].fillna(owners)
+    return table.assign(
+        range=[f"{low:,} to {high:,}" for low, high in zip(table["low"], table["high"], strict=True)],
+        note=notes,
+        team=teams(table),
+        owner=owners.fillna("").to_numpy(),
+    )
+
+
+def headline(view: View, table: pd.DataFrame) -> Headline:
+    totalled = {
+        f"Relief cases expected, next {view.window} days": "expected_relief",
+        f"Complaints, last {view.window} days": "complaints",
+        "Relief so far": "relief_so_far",
+        "Still open": "still_open",
+        "Relief expected from the open": "expected_from_open",
+    }
+    if "expected_dollars" in table:
+        partial = ", priced issues only" * bool(table["expected_dollars"].isna().any())
+        totalled[f"Dollars expected{partial}"] = "expected_dollars"
+    return Headline({title: write(table[name].sum(), name) for title, name in totalled.items()})
+
+
+def how_to_read(run: Run, view: View) -> Text:
+    spread = (
+        "learnt from earlier quarters"
+        if run.manifest.spreads[view.window]
+        else "assumed, as there are too few earlier forecasts to learn from"
+    )
+    return Text(
+        f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the serving "
+        f"fit. The range's width is {spread}. The relief rate is that of the window's complaints closed so far. "
+        "Burst marks a row whose complaints came largely at once; the forecast expects most of those not to recur.",
+        "note",
+    )
+
+
+def summary_of_changes(run: Run, view: View) -> str:
+    changed, table = movers(run, view), ranking(run, view)
+    parts = [f"{write(row['kind'], 'kind')}: {name_of(row)}." for _, row in changed.head(2).iterrows()]
+    if len(changed) > 2:
+        parts.append(f"{len(changed) - 2} more beyond chance.")
+    if new := int(table["new_entry"].sum()):
+        parts.append(f"{new} new in the top ten.")
+    if hidden := len(blind_spots(run, view)):
+        parts.append(f"{counted(hidden, 'warning')} that a ranking by relief would hide.")
+    return " ".join(["No issue rose or fell beyond chance."] * changed.empty + parts)
+
+
+def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
+    changed, table = movers(run, view), ranking(run, view)
+    if changed.empty:
+        yield Text("No issue's complaints rose, fell or spiked beyond chance.")
+    else:
+        labels = {"kind": "Change", "since": "From", "through": "To", "usual": "At the earlier pace"}
+        yield Table(
+            "movers",
+            changed,
+            ["kind", "issue", "product", "since", "through", "complaints", "usual"],
+            labels,
+            limit=limit,
+        )
+    entries = [
+        f"{name_of(row)}, " + ("not ranked before" if pd.isna(row["previous_rank"]) else f"from {row['previous_rank']}")
+        for _, row in table[table["new_entry"]].iterrows()
+    ]
+    if entries:
+        yield Text(f"New in the top ten by expected cases, which may be chance: {'; '.join(entries)}.")
+    yield Text(
+        f"Risers and fallers compare this window with the previous one; spikes compare 15 or 30 days with the 120 before. Each "
+        f"must also stand out from the other issues. With no real change, at most {run.ranking_rules.false_alarm_rate:.0%} of refreshes "
+        "should show any. The newest 15 days are incomplete and never count towards a fall.",
+        "note",
+    )
+
+
+def hidden_harm(run: Run, view: View, limit: int | None = None) -> Blocks:
+    found = blind_spots(run, view)
+    yield Text("Refusing relief lowers an issue's rank, so look for harm that brings none.")
+    if found.empty:
+        kinds = [
+            "more complaints with a lower relief rate",
+            "mostly non-monetary relief",
+            "many untimely responses",
+        ]
+        yield Text(f"No issue shows any of {listed(kinds)}.")
+    else:
+        in_turn = found.iloc[found.groupby("signal").cumcount().argsort(kind="stable")]
+        yield Table(
+            "blind_spots",
+            in_turn if limit else found,
+            ["signal", "issue", "product", "evidence"],
+            limit=limit,
+        )
+
+
+def top_chart(view: View, table: pd.DataFrame) -> Blocks:
+    top = table.head(TOP).rename(columns={"low": "expected_relief_low", "high": "expected_relief_high"})
+    names = [name_of(row) for _, row in top.iterrows()]
+    title = f"The top issues: relief cases expected in the next {view.window} days, with 90% ranges"
+    yield figures.dots(title, top, names, {"expected_relief": "Expected"}, "Relief cases")
+
+
+def open_actions(run: Run, view: View, limit: int | None = None) -> Blocks:
+    table = view.narrow(actions.current(run))
+    if table.empty:
+        yield Text("No issue has an owner yet. Open an issue in the dashboard to assign it.")
+    else:
+        table = table.rename(columns={"status": "progress"}).sort_values("due", key=lambda due: due.replace("", None))
+        columns = ["issue", "sub_issue", "product", "owner", "progress", "due", "fixed", "note"]
+        yield Table("actions", table, columns, {"progress": "Status", "note": "Latest note"}, limit=limit)

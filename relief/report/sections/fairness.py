@@ -1,0 +1,86 @@
+"""The tag audit."""
+
+import pandas as pd
+
+from relief.report import figures
+from relief.report.blocks import Blocks, Heading, Table, Text
+from relief.report.columns import listed, write
+from relief.store.runs import Run
+from relief.vocabulary import NO_TAG
+
+CANNOT_AUDIT = (
+    "The tags mark only consumers aged 62 or over and servicemembers. Race, colour, religion, national origin, sex, "
+    "marital status, disability and public assistance are not recorded and cannot be audited. Nothing here shows that "
+    "the model is unbiased."
+)
+
+
+def has_tags(run: Run, model: str) -> bool:
+    return bool((run.table("by_tag", model)["tag_group"] != NO_TAG).any())
+
+
+def tag_audit(run: Run, model: str) -> Blocks:
+    if has_tags(run, model):
+        yield from _by_tag(run, model)
+        yield from _within_product(run, model)
+    else:
+        where = "closed complaints of the test months have" if run.manifest.has("tags") else "data has"
+        yield Text(
+            f"The {where} no tags, so fairness was not audited and nothing is claimed about it. To audit it, refresh "
+            "from a file with a Tags column.",
+            "warning",
+        )
+    yield Heading("What cannot be audited")
+    yield Text(CANNOT_AUDIT)
+    proxies = run.table("proxy_values")
+    if len(proxies):
+        yield Text("These values on the form are features, and also say something about who the consumer is.")
+        yield Table("proxy_values", proxies, ["field", "label", "basis", "complaints"], {"basis": "May stand in for"})
+
+
+def _by_tag(run: Run, model: str) -> Blocks:
+    groups = run.table("by_tag", model)
+    yield Text(mix_sentence(groups[groups["counted"]]))
+    rates = ["event_rate", "mean_score", "gap", "auroc", "flag_rate", "false_positive_rate", "recall"]
+    yield Table("by_tag", groups, ["tag_group", "complaints", "relief", *rates])
+    if left_out := groups.loc[~groups["counted"], "tag_group"].tolist():
+        needed = run.manifest.rules["gates"]["min_group_relief"]
+        yield Text(f"Left out of the gates' ratios, with under {needed} relief cases: {'; '.join(left_out)}.", "note")
+    series = {"flag_rate": "Flag rate", "recall": "Recall"}
+    yield figures.dots(
+        "Flag rate and recall by tag group, with 95% intervals",
+        groups,
+        groups["tag_group"].tolist(),
+        series,
+        "Rate",
+    )
+
+
+def mix_sentence(groups: pd.DataFrame) -> str:
+    """How much of the widest gap in flag rates comes from the products that each group complains about."""
+    if len(groups) < 2:
+        return "Fewer than two tag groups have enough relief cases to be compared."
+    lowest, highest = (groups.sort_values("flag_rate").iloc[position] for position in (0, -1))
+    gap, from_mix = (highest[rate] - lowest[rate] for rate in ("flag_rate", "mix_flag_rate"))
+    if not gap:
+        return "The tag groups are flagged at the same rate."
+    rates = listed(
+        [f"{write(row['flag_rate'], 'flag_rate')} for \u201c{row['tag_group']}\u201d" for row in (highest, lowest)]
+    )
+    share = "none" if from_mix <= 0 else "all" if from_mix >= gap else f"{from_mix / gap:.0%}"
+    overlap = " Their intervals overlap." * bool(lowest["flag_rate_high"] >= highest["flag_rate_low"])
+    return f"Flag rates run between {rates}.{overlap} The products that each group complains about account for {share} of that gap."
+
+
+def _within_product(run: Run, model: str) -> Blocks:
+    yield Heading("Within product")
+    yield Table("product_mix", run.table("by_tag", model), ["tag_group", "flag_rate", "mix_flag_rate"])
+    within = run.table("by_product_and_tag", model)
+    within = within[within.groupby("product")["flagged"].transform("sum") > 0]
+    yield Text("Each product in which any complaint was flagged:" if len(within) else "No complaint was flagged.")
+    if len(within):
+        yield Table(
+            "by_product_and_tag",
+            within,
+            ["product", "tag_group", "complaints", "relief", "event_rate", "flag_rate", "recall"],
+        )

@@ -1,0 +1,270 @@
+"""The rules files: what each may hold, and how the home's copy overrides the packaged one."""
+
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
+
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+    model_validator,
+)
+
+from relief import paths, vocabulary
+from relief.errors import ReliefError
+from relief.vocabulary import FORM, Feature, Status, TagGroup
+
+Share = Annotated[float, Field(gt=0, lt=1)]
+Weight = Annotated[float, Field(ge=0, le=1)]
+
+
+def _allowed_feature(name: Any) -> Any:
+    if name not in FORM:
+        raise ValueError(
+            f"'{name}' may not be a feature. Only what the consumer chose when filing is allowed "
+            f"({', '.join(FORM)}): anything written afterwards leaks the outcome, and tags, state, ZIP code "
+            "and channel are, or stand in for, protected bases"
+        )
+    return name
+
+
+AllowedFeature = Annotated[Feature, BeforeValidator(_allowed_feature)]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys_only(cls, data: Any) -> Any:
+        for key in data if isinstance(data, dict) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"'{key}' is not a setting; allowed here: {', '.join(cls.model_fields)}")
+        return data
+
+
+class RulesFile(Section):
+    file: ClassVar[str]
+
+
+class ColumnRules(RulesFile):
+    file = "columns"
+    columns: dict[str, vocabulary.Field]
+    outcomes: dict[str, Status]
+    tags: dict[str, TagGroup]
+    date_order: Literal["month_first", "day_first", "year_first"] | None
+
+
+class Rename(Section):
+    when: dict[Feature, list[str]] = Field(min_length=1)
+    then: dict[Feature, str] = Field(min_length=1)
+
+
+class Taxonomy(RulesFile):
+    file = "taxonomy"
+    form_changes: list[date]
+    renames: list[Rename]
+
+
+class Maturity(Section):
+    days: NonNegativeInt
+    settled_share: Weight
+
+
+class SplitRules(Section):
+    test_months: PositiveInt
+    validation_months: PositiveInt
+    validation_from: date | None
+    test_from: date | None
+    test_through: date | None
+
+    @model_validator(mode="after")
+    def _pinned_together(self) -> Self:
+        if (self.validation_from is None) != (self.test_from is None):
+            raise ValueError("set validation_from and test_from together, or neither")
+        return self
+
+
+class Term(Section):
+    fields: list[AllowedFeature] = Field(min_length=1)
+    spread: PositiveFloat
+
+
+class Stage(Section):
+    half_life_months: PositiveFloat | None
+    intercept_spread: PositiveFloat
+    terms: list[Term]
+
+
+class NarrativeRules(Section):
+    min_narratives: PositiveInt
+    max_narratives: PositiveInt
+    max_terms: PositiveInt
+
+
+class TransformerRules(Section):
+    enabled: bool
+    encoder: str
+
+
+class ModelRules(RulesFile):
+    file = "model"
+    features: list[AllowedFeature] = Field(min_length=1)
+    maturity: Maturity
+    split: SplitRules
+    capacity: Share
+    stages: list[Stage] = Field(min_length=1)
+    narrative: NarrativeRules
+    transformer: TransformerRules
+
+
+class Gate(Section):
+    threshold: float
+    critical: bool
+
+
+class GateRules(RulesFile):
+    file = "gates"
+    min_relief: PositiveInt
+    min_group_relief: PositiveInt
+    min_relief_for_close_gain: PositiveInt
+    min_quarters: Annotated[int, Field(ge=2)]
+    gates: dict[str, Gate]
+
+
+class Trigger(Section):
+    threshold: PositiveFloat
+    action: str
+
+
+class MonitoringRules(RulesFile):
+    file = "monitoring"
+    min_cases: PositiveInt
+    lift: Trigger
+    base_rate: Trigger
+    flag_rate_ratio: Trigger
+    input_drift: Trigger
+
+
+class Proxies(RulesFile):
+    file = "proxies"
+    words: dict[str, list[str]]
+    form_values: dict[str, str]
+
+
+class Pace(Section):
+    half_life_share: PositiveFloat
+    year_weight: Weight
+    burst_multiple: Annotated[float, Field(ge=1)]
+    burst_kept: Weight
+    burst_mark: Share
+
+
+class RankingRules(RulesFile):
+    file = "ranking"
+    pace: Pace
+    backtest_quarters: PositiveInt
+    sizeable_cases: PositiveFloat
+    assumed_spread: PositiveFloat
+    false_alarm_rate: Share
+    min_cases: PositiveInt
+
+
+class Route(Section):
+    team: str
+    product: str | None = None
+    issue: str | None = None
+    sub_issue: str | None = None
+
+
+class Routing(RulesFile):
+    file = "routing"
+    capacity: PositiveInt
+    default_team: str
+    routes: list[Route]
+
+
+class Members(Section):
+    emails: list[str]
+    groups: list[str]
+
+
+class Access(RulesFile):
+    file = "access"
+    groups_claim: str
+    viewer: Members
+    validator: Members
+    owner: Members
+
+
+class Bureau(Section):
+    bulk_url: str
+    archive_url: str
+    narrative_months: PositiveInt
+
+
+class Operations(RulesFile):
+    file = "operations"
+    stale_after_days: PositiveInt
+    hold_if_fewer_by: Share
+    keep_runs: PositiveInt | None
+    bureau: Bureau
+
+
+class RunRules(Section):
+    """Every rule that shapes a run. The run keeps a copy."""
+
+    columns: ColumnRules
+    taxonomy: Taxonomy
+    model: ModelRules
+    gates: GateRules
+    monitoring: MonitoringRules
+    proxies: Proxies
+    ranking: RankingRules
+
+
+R = TypeVar("R", bound=RulesFile)
+
+
+def load(kind: type[R]) -> R:
+    """The packaged rules, with whatever the home's file of the same name sets."""
+    name = f"rules/{kind.file}.yaml"
+    settings, override = _read(paths.ASSETS / name), paths.home() / name
+    if override.exists():
+        settings = _merge(settings, _read(override))
+    try:
+        return kind.model_validate(settings)
+    except ValidationError as error:
+        fault = error.errors()[0]
+        key = ".".join(map(str, fault["loc"])) or "top level"
+        raise ReliefError(f"{override}: {key}: {fault['msg'].removeprefix('Value error, ')}.") from None
+
+
+def load_run_rules() -> RunRules:
+    known = sorted(path.name for path in (paths.ASSETS / "rules").glob("*.yaml"))
+    for path in (paths.home() / "rules").glob("*.y*ml"):
+        if path.name not in known:
+            raise ReliefError(f"{path} is not a rules file, so it would be ignored. Allowed: {', '.join(known)}.")
+    kinds: dict[str, Any] = {name: field.annotation for name, field in RunRules.model_fields.items()}
+    return RunRules(**{name: load(kind) for name, kind in kinds.items()})
+
+
+def _read(path: Path) -> Any:
+    try:
+        return yaml.safe_load(path.read_bytes()) or {}
+    except (yaml.YAMLError, ValueError) as error:
+        raise ReliefError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
+
+
+def _merge(base: Any, override: Any) -> Any:
+    """Mappings merge key by key; a list or a value replaces the packaged one."""
+    if isinstance(base, dict) and isinstance(override or {}, dict):
+        return base | {key: _merge(base.get(key), value) for key, value in (override or {}).items()}
+    return override

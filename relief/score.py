@@ -1,0 +1,32 @@
+"""Score and route new complaints with a run's stored coefficients."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import BinaryIO
+
+from relief import rules, sql
+from relief.ingest.check import scratch_history
+from relief.ingest.reconciliation import Reconciliation
+from relief.ingest.sheet import HeaderReader
+from relief.models.explain import explain
+from relief.store.runs import Run
+from relief.views.queue import teams
+from relief.views.spreadsheet import write_csv
+from relief.vocabulary import COMPLAINT_NAME, FORM, METADATA
+
+SCORED = f"""
+SELECT {COMPLAINT_NAME} AS complaint_id, received, new_scores.* EXCLUDE (form_id)
+FROM history JOIN sources USING (source) JOIN new_scores USING (form_id) ORDER BY source, row
+"""
+
+
+def score_files(run: Run, paths: Sequence[Path], stream: BinaryIO) -> Reconciliation:
+    """Write one row for each complaint, in the files' order. Outcomes in the files are not read."""
+    headers = HeaderReader(rules.load(rules.ColumnRules), needs_outcome=False)
+    with scratch_history(paths, headers, run.taxonomy) as (con, reconciliation):
+        forms = con.sql(f"SELECT form_id, {', '.join(FORM)} FROM forms").df()
+        scored = forms.join(explain(forms[FORM], run.table("coefficients")))
+        scored["flagged"] = (scored["score"] >= run.manifest.models[METADATA].serving_cutoff).astype(int)
+        sql.save(con, "new_scores", scored.assign(team=teams(forms)), temporary=True)
+        write_csv(con.sql(SCORED).to_arrow_reader(), stream, generated=run.manifest.generated)
+    return reconciliation

@@ -1,0 +1,1 @@
+"""Runs (DuckDB), which one is live, and the journal of what people decided (SQLite)."""

@@ -1,0 +1,129 @@
+"""The one refresh that may run at a time: its lock, its progress, and starting or stopping it from elsewhere."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from relief import paths
+from relief.errors import ReliefError
+from relief.store import journal
+
+COMMAND = [sys.executable, "-P", "-m", "relief"]
+BUSY = "Another refresh is running. Wait for it to finish, or cancel it on the Refresh page."
+START_SECONDS = 30
+
+
+class Progress(BaseModel):
+    pid: int
+    who: str
+    started: str
+    state: Literal["running", "done", "held", "failed", "cancelled"] = "running"
+    stages: list[str] = []
+    detail: str = ""
+    message: str = ""
+    _saved: float = 0
+
+    def stage(self, name: str) -> None:
+        print(f"{name}...", file=sys.stderr, flush=True)
+        self.stages, self.detail = [*self.stages, name], ""
+        self.save()
+
+    def note(self, detail: str) -> None:
+        """Say how far the stage has come. Cheap to call often."""
+        self.detail = detail
+        if time.monotonic() - self._saved > 1:
+            self.save()
+
+    def save(self) -> None:
+        self._saved = time.monotonic()
+        paths.replace_text(_progress_file(), self.model_dump_json())
+
+
+def _progress_file() -> Path:
+    return paths.home() / "refresh.json"
+
+
+def _lock(timeout: float) -> FileLock:
+    return FileLock(paths.private_folder() / "refresh.lock", timeout=timeout)
+
+
+@contextmanager
+def exclusive(who: str) -> Iterator[Progress]:
+    """Be the only refresh, and record how it ends. The system frees the lock if the process dies."""
+    try:
+        held = _lock(timeout=0.5).acquire()
+    except Timeout:
+        raise ReliefError(BUSY) from None
+    with held:
+        progress = Progress(pid=os.getpid(), who=who, started=journal.now())
+        try:
+            yield progress
+        except BaseException as error:
+            progress.state = "failed" if isinstance(error, Exception) else "cancelled"
+            progress.message = str(error) if isinstance(error, ReliefError) else "The refresh did not finish."
+            raise
+        finally:
+            with suppress(OSError):
+                progress.save()
+
+
+def is_running() -> bool:
+    try:
+        with _lock(timeout=0.1):
+            return False
+    except Timeout:
+        return True
+
+
+def last_progress() -> Progress | None:
+    running = is_running()
+    if not _progress_file().exists():
+        return None
+    progress = Progress.model_validate_json(_progress_file().read_bytes())
+    if progress.state == "running" and not running:
+        progress.state, progress.message = "cancelled", "The refresh was stopped before it finished."
+    return progress
+
+
+def start(arguments: Sequence[str], who: str) -> None:
+    """Run `relief refresh` as a process of its own, which outlives the page and the server."""
+    if is_running():
+        raise ReliefError(BUSY)
+    log = paths.private_folder() / "refresh.log"
+    with log.open("wb") as stream:
+        process = subprocess.Popen(
+            [*COMMAND, "refresh", f"--by={who}", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=stream,
+            stderr=stream,
+            start_new_session=True,
+        )
+    deadline = time.monotonic() + START_SECONDS
+    while time.monotonic() < deadline:
+        ended = process.poll() is not None
+        if (progress := last_progress()) and progress.pid == process.pid:
+            return
+        if ended:
+            raise ReliefError(log.read_text(encoding="utf-8", errors="replace").strip().rpartition("\n")[2])
+        time.sleep(0.1)
+
+
+def run_to_end(arguments: Sequence[str]) -> None:
+    """Refresh in a child process, so that the server never loads the training code or keeps its memory."""
+    if subprocess.run([*COMMAND, "refresh", *arguments]).returncode:
+        raise ReliefError("The refresh did not finish.")
+
+
+def cancel() -> None:
+    if (progress := last_progress()) and progress.state == "running":
+        with suppress(ProcessLookupError):
+            os.kill(progress.pid, signal.SIGTERM)

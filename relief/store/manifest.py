@@ -1,0 +1,98 @@
+"""What a run says about itself."""
+
+import re
+from datetime import date, datetime
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from relief import paths
+from relief.ingest.reconciliation import Reconciliation
+
+FORMAT = 1
+
+
+class Request(BaseModel):
+    """What a refresh was asked to read."""
+
+    files: list[Path] = []
+    add: bool = False
+    bureau: bool = False
+    narratives: bool = False
+    sample: bool = False
+    company: str | None = None
+    as_of: date | None = None
+
+    def describe(self) -> str:
+        names = ["the generated sample"] * self.sample + ["the Bureau's database"] * self.bureau
+        text = " + ".join(["the live history"] * self.add + names + [path.name for path in self.files])
+        return (
+            text + (f", {self.company} only" if self.company else "") + (f", as of {self.as_of}" if self.as_of else "")
+        )
+
+
+class Challenge(BaseModel):
+    title: str
+    challenge: str
+    response: str
+    changed: str
+
+
+class ModelCard(BaseModel):
+    cutoff: float
+    serving_cutoff: float
+    conclusion: str
+    text_spread: float | None = None
+
+
+class Narratives(BaseModel):
+    total: int
+    distinct: int = 0
+    used: int = 0
+    skipped: str = ""
+    """Why no challenger was trained, if none was."""
+
+
+class Manifest(BaseModel):
+    format: int = FORMAT
+    id: str
+    created: datetime
+    started_by: str
+    code_version: str
+    seed: int
+    request: Request
+    reconciliation: Reconciliation
+    rules: dict[str, Any]
+    challenges: list[Challenge]
+    complaints: int
+    """Those in use: an as-of date leaves out later ones."""
+    data_start: date
+    data_end: date
+    coverage: list[float]
+    """How much of each 15-day period the data covers, newest first."""
+    first_mature_period: int
+    spreads: dict[int, float | None]
+    narratives: Narratives
+    models: dict[str, ModelCard]
+
+    @property
+    def generated(self) -> bool:
+        return self.request.sample
+
+    def has(self, field: str) -> bool:
+        return any(field in source.fields for source in self.reconciliation.sources)
+
+
+def read_challenges() -> list[Challenge]:
+    text = (paths.ASSETS / "DECISIONS.md").read_text(encoding="utf-8")
+    pattern = r"^### (.+?)\n+\*\*Challenge\.\*\*(.+?)\*\*Response\.\*\*(.+?)\*\*What it changed\.\*\*(.+?)(?=^#|\Z)"
+    return [
+        Challenge(
+            **{
+                name: " ".join(part.replace("`", "").split())
+                for name, part in zip(Challenge.model_fields, parts, strict=True)
+            }
+        )
+        for parts in re.findall(pattern, text, re.MULTILINE | re.DOTALL)
+    ]

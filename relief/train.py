@@ -1,0 +1,186 @@
+"""The training module: a clean history in, one finished run's tables out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relief import sql
+from relief.models import forecast
+from relief.models.cells import Cells, count_cells
+from relief.models.challenger import Features, fit_challenger, sample_narratives
+from relief.models.masking import mask
+from relief.models.metadata import BENCHMARK_RECIPES, Fit, FormModel
+from relief.models.scored import Scored
+from relief.models.split import split_months
+from relief.rules import RunRules
+from relief.store.job import Progress
+from relief.store.manifest import ModelCard, Narratives
+from relief.validation.audit import proxy_values
+from relief.validation.backtest import backtest
+from relief.validation.evidence import evidence
+from relief.validation.gates import conclusion
+from relief.vocabulary import BENCHMARKS, FORM, METADATA
+
+PERIODS_FOR_PAGES = 3 * forecast.YEAR
+SEGMENTS = ["product", "issue", "company"]
+
+
+def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Progress) -> dict[str, Any]:
+    """Fit, score and validate; write the tables and return the manifest's fields that describe them."""
+    progress.stage("Counting and splitting by date")
+    cells = count_cells(con, as_of, rules.model.maturity.days)
+    training = _Training(con, rules, progress, cells, split_months(cells.months, cells.end, rules.model))
+
+    progress.stage("Fitting the metadata model and its benchmarks")
+    model = training.fit_forms()
+
+    progress.stage("Backtesting the ranking")
+    replay = backtest(model, training.mature[-1], rules)
+    sql.save(con, "backtest", replay.summary)
+    sql.save(con, "backtest_quarters", replay.quarters)
+
+    narratives = training.fit_challengers()
+
+    progress.stage("Validating")
+    training.validate(replay.summary)
+    training.describe_data()
+    totals = np.bincount(cells.by_period["period"], cells.by_period["complaints"], PERIODS_FOR_PAGES)
+    return {
+        "complaints": int(cells.months["complaints"].sum()),
+        "data_start": cells.start,
+        "data_end": cells.end,
+        "coverage": forecast.coverage(totals[:PERIODS_FOR_PAGES], (cells.end - cells.start).days + 1).tolist(),
+        "first_mature_period": cells.periods_since(training.mature[-1]),
+        "spreads": replay.spreads,
+        "narratives": narratives,
+        "models": training.cards,
+    }
+
+
+@dataclass
+class _Training:
+    con: sql.Connection
+    rules: RunRules
+    progress: Progress
+    cells: Cells
+    split: pd.Series
+
+    def __post_init__(self) -> None:
+        self.train = self.split.index[self.split == "train"]
+        self.mature = self.split.index[self.split != "recent"]
+        self.fits: dict[str, tuple[Fit, Fit]] = {}
+        self.scored: list[Scored] = []
+        self.cards: dict[str, ModelCard] = {}
+        self.text_spreads: dict[str, float] = {}
+
+    def fit_forms(self) -> FormModel:
+        """The evaluation and serving fits of the metadata model and each benchmark."""
+        recipes = {METADATA: self.rules.model.stages, **BENCHMARK_RECIPES}
+        models = {name: FormModel(self.cells, stages, self.rules.model.features) for name, stages in recipes.items()}
+        cells, tables = self._with_segments(self.cells.by_month), []
+        for name, model in models.items():
+            evaluation = model.fit(self.train)
+            serving = model.fit(self.mature, evaluation)
+            self.fits[name] = evaluation, serving
+            scores = pd.DataFrame({"score": evaluation.scores, "serving_score": serving.scores})
+            scored = self._score(name, cells, *scores.to_numpy()[cells["form_id"]].T)
+            tables.append(
+                scores.reset_index(names="form_id").assign(
+                    model=name, cutoff=scored.cutoff, serving_cutoff=scored.serving_cutoff
+                )
+            )
+            if name == METADATA:
+                self.scored.append(scored)
+                sql.save(self.con, "coefficients", model.coefficients(evaluation=evaluation, serving=serving))
+        sql.save(self.con, "form_scores", pd.concat(tables))
+        return models[METADATA]
+
+    def fit_challengers(self) -> Narratives:
+        rules = self.rules.model.narrative
+        self.con.execute("""
+            CREATE TABLE text_scores (model TEXT, source INT, row INT, score DOUBLE, serving_score DOUBLE, flagged BOOL);
+            CREATE TABLE terms (model TEXT, term TEXT, weight DOUBLE)
+        """)
+        total = sql.one(self.con, "SELECT count(*) FROM complaints WHERE has_narrative")
+        if total < rules.min_narratives:
+            return Narratives(
+                total=total,
+                skipped=f"The data has {total:,} narratives; a challenger needs {rules.min_narratives:,}.",
+            )
+        self.progress.stage("Training the challengers")
+        rows, distinct = sample_narratives(self.con, rules.max_narratives)
+        texts, rows = rows.pop("narrative"), self._with_segments(rows)
+        if not rows.loc[rows["split"] == "train", "closed"].any():
+            return Narratives(total=total, skipped="No closed complaint in the training months has a narrative.")
+        for name, features in self._text_features(texts):
+            fitted = fit_challenger(rows, features, self.cells.forms, self.rules.model.features, self.fits[METADATA])
+            scored = self._score(name, rows, fitted.score, fitted.serving_score)
+            self.scored.append(scored)
+            self.text_spreads[name] = fitted.text_spread
+            kept = scored.cells[["source", "row", "score", "serving_score", "flagged"]]
+            sql.append(self.con, "text_scores", kept.assign(model=name))
+            sql.append(self.con, "terms", fitted.terms.assign(model=name))
+        return Narratives(total=total, distinct=distinct, used=len(rows))
+
+    def _text_features(self, texts: pd.Series) -> Iterator[tuple[str, Features]]:
+        # Imported here because scikit-learn takes a second to load and most data has no narratives.
+        from relief.models.narrative import TermFeatures
+        from relief.models.transformer import EmbeddingFeatures, load_encoder
+
+        masked, rules = mask(texts, self.rules.proxies), self.rules.model
+        yield "narrative", TermFeatures(masked, rules.narrative.max_terms)
+        if rules.transformer.enabled:
+            self.progress.stage("Embedding narratives")
+            encoder = load_encoder(rules.transformer.encoder)
+            yield (
+                "transformer",
+                EmbeddingFeatures(masked, encoder, lambda done, total: self.progress.note(f"{done:,} of {total:,}")),
+            )
+
+    def _with_segments(self, cells: pd.DataFrame) -> pd.DataFrame:
+        segments = {field: self.cells.forms[field].array.take(cells["form_id"]) for field in SEGMENTS}
+        return cells.assign(split=self.split.astype("category").reindex(cells["month"]).array, **segments)
+
+    def _score(self, name: str, cells: pd.DataFrame, score: np.ndarray, serving_score: np.ndarray) -> Scored:
+        return Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.capacity)
+
+    def validate(self, backtest_summary: pd.DataFrame) -> None:
+        benchmarks = {name: self.fits[name][0].scores for name in [METADATA, *BENCHMARKS]}
+        found = []
+        for scored in self.scored:
+            others = {name: scores for name, scores in benchmarks.items() if name != scored.model}
+            found.append(evidence(scored, others, backtest_summary, pd.Timestamp(self.cells.end), self.rules))
+            self.cards[scored.model] = ModelCard(
+                cutoff=scored.cutoff,
+                serving_cutoff=scored.serving_cutoff,
+                conclusion=conclusion(found[-1]["gates"]),
+                text_spread=self.text_spreads.get(scored.model),
+            )
+        for name in found[0]:
+            sql.save(self.con, name, pd.concat([tables[name] for tables in found], ignore_index=True))
+
+    def describe_data(self) -> None:
+        """The months, the proxy labels in use, and the labels that the serving fit never met."""
+        forms, by_month = self.cells.forms, self.cells.by_month
+        complaints = np.bincount(by_month["form_id"], by_month["complaints"], len(forms)).astype(int)
+        counts = pd.DataFrame({"complaints": complaints, "taught": self.cells.weighted(pd.Series(1, self.mature))[0]})
+        by_label = pd.concat(
+            {field: counts.groupby(forms[field].astype("str")).sum() for field in FORM},
+            names=["field", "label"],
+        )
+        unseen = by_label.query("taught == 0 and complaints > 0").drop(columns="taught").reset_index()
+        sql.save(self.con, "unseen_labels", unseen.sort_values("complaints", ascending=False, kind="stable"))
+        sql.save(self.con, "months", self.cells.months.join(self.split).reset_index())
+        sql.save(
+            self.con,
+            "proxy_values",
+            proxy_values(forms, complaints, list(self.rules.model.features), self.rules.proxies),
+        )
+        self.con.execute(f"""
+            CREATE VIEW scored_forms AS
+            SELECT forms.*, serving_score FROM forms JOIN form_scores USING (form_id) WHERE model = '{METADATA}'
+        """)

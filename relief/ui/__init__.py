@@ -1,0 +1,1 @@
+"""The dashboard: its server, access checks, filters, and how blocks are drawn."""

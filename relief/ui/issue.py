@@ -1,0 +1,109 @@
+"""The parts of the issue page that take input: its complaints, and who is fixing it."""
+
+import math
+from datetime import date
+
+import streamlit as st
+
+from relief.report.blocks import Heading, Table
+from relief.report.columns import counted, write
+from relief.report.sections.issue import around_fix
+from relief.store import actions
+from relief.store.runs import Run
+from relief.ui.page import Page, acting
+from relief.ui.render import download, literal
+from relief.views import issue
+from relief.views.view import View
+from relief.vocabulary import NOT_STATED, SUB_ISSUE
+
+MAX_DOWNLOAD_ROWS = 100_000
+MAX_NOTE_CHARACTERS = 2000
+DATES = {"min_value": date(2000, 1, 1), "max_value": date(2100, 1, 1), "format": "YYYY-MM-DD"}
+
+
+def complaints(run: Run, view: View) -> None:
+    search = st.text_input(
+        "Search the text, ID, sub-product, sub-issue and company", key="search", bind="query-params"
+    ).strip()
+    total, entries = issue.count_complaints(run, view, search)
+    collapsed = f", shown as {entries:,} once form letters are collapsed" * (entries < total)
+    no_text = " The data has no narratives." * (not run.manifest.has("narrative"))
+    st.caption(f"{counted(total, 'complaint')} in the last {view.window} days{collapsed}.{no_text}")
+    if not total:
+        return
+    page = st.pagination(math.ceil(entries / issue.PAGE_SIZE), key=f"page {view} {search}")
+    for row in issue.complaints(run, view, search, (page - 1) * issue.PAGE_SIZE).itertuples():
+        with st.container(border=True, gap="xsmall"):
+            facts = [
+                write(row.received, "received"),
+                row.complaint_id,
+                write(row.status, "status"),
+                row.sub_product,
+                row.sub_issue,
+                row.company,
+            ]
+            st.caption(literal(" \u00b7 ".join(fact for fact in facts if isinstance(fact, str) and fact != NOT_STATED)))
+            if row.copies > 1:
+                st.badge(f"Form letter: {row.copies:,} complaints open this way", icon=":material/content_copy:")
+            if isinstance(row.narrative, str):
+                st.text(row.narrative)
+    note = f"A download holds the newest {MAX_DOWNLOAD_ROWS:,}." * (entries > MAX_DOWNLOAD_ROWS)
+    download(
+        "complaints",
+        lambda: issue.complaints(run, view, search, limit=MAX_DOWNLOAD_ROWS),
+        generated=run.manifest.generated,
+    )
+    if note:
+        st.caption(note)
+
+
+def _subject(view: View) -> dict[str, str]:
+    return {field: view.chosen.get(field, actions.WHOLE_ISSUE) for field in SUB_ISSUE}
+
+
+def action_on(run: Run, view: View) -> dict[str, str]:
+    table = actions.current(run)
+    rows = table[(table[SUB_ISSUE] == list(_subject(view).values())).all(axis=1)]
+    return {field: "" if rows.empty else rows[field].iloc[0] for field in actions.FIELDS}
+
+
+def as_date(text: str) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+def action(page: Page, view: View) -> None:
+    run, latest = page.run, action_on(page.run, view)
+    key = f"action {_subject(view)} {st.session_state.get('saves', 0)}"
+    # Only what differs from the values that this person was shown is saved, so another's save meanwhile stands.
+    if f"{key} owner" not in st.session_state:
+        st.session_state[f"{key} shown"] = latest
+    shown = st.session_state[f"{key} shown"]
+    with st.form(key):
+        with st.container(horizontal=True):
+            status = actions.STATUSES.index(shown["status"]) if shown["status"] else None
+            entered = {
+                "owner": st.text_input("Owner", shown["owner"], max_chars=100, key=f"{key} owner").strip(),
+                "status": st.selectbox("Status", actions.STATUSES, status, key=f"{key} status"),
+                "due": st.date_input("Due", as_date(shown["due"]), key=f"{key} due", **DATES),
+                "fixed": st.date_input("Fixed on", as_date(shown["fixed"]), key=f"{key} fixed", **DATES),
+            }
+        note = st.text_area("Add a note", max_chars=MAX_NOTE_CHARACTERS, key=f"{key} note").strip()
+        if st.form_submit_button("Save", type="primary"):
+            with acting("viewer") as user:
+                changes = {
+                    field: str(value or "") for field, value in entered.items() if str(value or "") != shown[field]
+                }
+                actions.record(run, user.name, _subject(view), changes | ({"note": note} if note else {}))
+                st.session_state["saves"] = st.session_state.get("saves", 0) + 1
+                st.rerun()
+    if fixed := as_date(latest["fixed"]):
+        page.show([Heading("Before and after the fix")], around_fix(run, view, fixed))
+    entries = view.narrow(actions.history(run))[::-1].rename(columns={"field": "changed"})
+    if len(entries):
+        labels = {"at": "When", "value": "To"}
+        page.show(
+            [
+                Heading("History"),
+                Table("action_history", entries, ["at", "who", "sub_issue", "changed", "value"], labels),
+            ]
+        )

@@ -1,0 +1,103 @@
+"""The one call that every page makes first: it checks access, opens the live run and draws the heading."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import streamlit as st
+
+from relief import paths, rules
+from relief.errors import ReliefError
+from relief.report.blocks import Block
+from relief.report.columns import MODELS
+from relief.report.sections.trust import GENERATED, provenance, staleness
+from relief.store import live
+from relief.store.runs import Run, UnreadableRunError
+from relief.ui.access import Role, User, admit, require
+from relief.ui.render import literal, show
+from relief.vocabulary import METADATA
+
+
+@dataclass
+class Page:
+    user: User
+    model: str
+    opened: Run | ReliefError
+
+    @property
+    def run(self) -> Run:
+        """The run that was live when this page began. The whole page reads it, whatever a refresh does meanwhile."""
+        if isinstance(self.opened, ReliefError):
+            raise self.opened
+        return self.opened
+
+    def show(self, *sections: Iterable[Block]) -> None:
+        show(chain(*sections), generated=isinstance(self.opened, Run) and self.opened.manifest.generated)
+
+
+def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) -> Page:
+    admit()
+    user, model = require(role), METADATA
+    header = st.container(horizontal=True, vertical_alignment="center")
+    header.title(title, anchor=False, width="content")
+    try:
+        run = live.live_run()
+    except ReliefError as error:
+        return Page(user, model, error)
+    if choose_model:
+        model = _choose_model(run)
+    header.caption(literal(provenance(run, model)), width="content")
+    if (
+        warning := GENERATED
+        if run.manifest.generated
+        else staleness(run, rules.load(rules.Operations).stale_after_days)
+    ):
+        header.badge(warning, icon=":material/warning:", color="orange")
+    if user.signed_in:
+        header.button("Sign out", help=literal(user.name), on_click=st.logout, type="tertiary")
+    return Page(user, model, run)
+
+
+def _choose_model(run: Run) -> str:
+    skipped = run.manifest.narratives.skipped
+    with st.container(horizontal=True, vertical_alignment="center"):
+        model = st.segmented_control(
+            "Model",
+            list(run.manifest.models),
+            default=METADATA,
+            required=True,
+            format_func=MODELS.__getitem__,
+            label_visibility="collapsed",
+            key="model",
+            bind="query-params",
+            persist_state="session",
+        )
+        if skipped:
+            st.caption(literal(f"No challenger was trained. {skipped}"))
+    return model
+
+
+def script(name: str) -> Path:
+    return paths.ASSETS / "pages" / f"{name}.py"
+
+
+def show_error(error: Exception) -> bool:
+    """Show a failure that the user can act on. Any other is left to Streamlit, which logs it and hides the details."""
+    if not isinstance(error, ReliefError):
+        return False
+    st.error(literal(str(error)), icon=":material/error:")
+    if isinstance(error, UnreadableRunError):
+        st.page_link(script("runs"), label="Go to Runs", icon=":material/history:")
+    return True
+
+
+@contextmanager
+def acting(role: Role) -> Iterator[User]:
+    """An action: the role is checked now, and a refusal is shown in place without ending the page."""
+    user = require(role)
+    try:
+        yield user
+    except ReliefError as error:
+        show_error(error)

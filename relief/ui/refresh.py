@@ -1,0 +1,81 @@
+"""The Refresh page's parts. No visitor ever names a path on the server."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from relief.errors import ReliefError
+from relief.report.blocks import Text, Tone
+from relief.report.sections.data import reconciliation
+from relief.store import job, uploads
+from relief.ui.page import Page, acting, script, show_error
+from relief.ui.render import literal
+
+TONES: dict[str, Tone] = {"done": "good", "held": "warning", "failed": "bad", "cancelled": "warning"}
+
+
+@st.fragment(run_every=1)
+def running() -> None:
+    with acting("owner"):
+        progress = job.last_progress()
+        if not progress or progress.state != "running":
+            st.rerun()
+        with st.status(literal(f"Refreshing, started by {progress.who} at {progress.started}"), expanded=True):
+            for stage in progress.stages[:-1]:
+                st.text(f"\u2713 {stage}")
+            for stage in progress.stages[-1:]:
+                st.text(f"{stage}... {progress.detail}")
+        st.caption("You can close this tab. Everyone keeps the live run until the new one is ready.")
+        if st.button("Cancel the refresh"):
+            job.cancel()
+
+
+def outcome(page: Page, progress: job.Progress) -> None:
+    summary = f"The last refresh ({progress.who}, {progress.started}): {progress.state}.\n{progress.message}"
+    page.show([Text(summary, TONES[progress.state])])
+    if progress.state == "held":
+        st.page_link(script("runs"), label="Review it on the Runs page", icon=":material/history:")
+
+
+def start_button(arguments: Sequence[str]) -> None:
+    if st.button("Start the refresh", type="primary"):
+        with acting("owner") as user:
+            job.start(arguments, user.name)
+            st.rerun()
+
+
+def from_uploads(page: Page) -> None:
+    chosen = st.file_uploader("CSV, TSV, xlsx, Parquet or JSON, also zipped or gzipped", accept_multiple_files=True)
+    add = st.toggle(
+        "Add to the live history",
+        True,
+        help="Otherwise these files replace it. The generated sample is always replaced.",
+    )
+    if not chosen:
+        return
+    key = f"checked {[file.file_id for file in chosen]}"
+    with acting("owner"):
+        if key not in st.session_state:
+            with st.spinner("Checking"):
+                kept = [uploads.keep(file.name, file.getbuffer()) for file in chosen]
+                st.session_state[key] = kept, uploads.check(kept)
+        kept, found = st.session_state[key]
+        page.show(reconciliation(found))
+        start_button(["--add"] * add + [str(path) for path in kept])
+
+
+def from_last_source(page: Page) -> None:
+    try:
+        request = page.run.manifest.request
+    except ReliefError as error:
+        show_error(error)
+        return
+    st.text(f"Read again, with today's rules: {request.model_copy(update={'as_of': None}).describe()}.")
+    start_button([])
+
+
+def from_bureau() -> None:
+    company = st.text_input("Company", placeholder="All companies").strip()
+    narratives = st.toggle("Add narratives from the Bureau's archive")
+    st.caption("The download is about 370 MB and needs about 6 GB of free disk to work in. It replaces the history.")
+    start_button(["--bureau"] + [f"--company={company}"] * bool(company) + ["--narratives"] * narratives)

@@ -1,0 +1,83 @@
+"""Start the dashboard."""
+
+import os
+import runpy
+import secrets
+import socket
+import threading
+import tomllib
+import webbrowser
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from html import escape
+from typing import Any
+from urllib.parse import urlencode
+
+import streamlit as st
+from starlette.middleware import Middleware
+
+from relief import paths, rules
+from relief.errors import ReliefError
+from relief.ui import doorway
+
+
+def check_address(address: str, port: int) -> None:
+    try:
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
+    except OSError as error:
+        raise ReliefError(f"Cannot listen on {address}, port {port}: {error.strerror}. Try another --port.") from None
+
+
+def serve(address: str, port: int, *, browser: bool) -> None:
+    paths.private_folder()
+    rules.load(rules.Access)
+    host = {"0.0.0.0": "localhost", "::": "localhost"}.get(address, f"[{address}]" if ":" in address else address)
+    if auth := doorway.sign_in_settings():
+        link = auth["redirect_uri"].removesuffix("oauth2callback")
+    else:
+        doorway.door.token = os.environ.get("RELIEF_TOKEN") or secrets.token_urlsafe(24)
+        link = f"http://{host}:{port}/?{urlencode({'token': doorway.door.token})}"
+    doorway.door.sign_in = bool(auth)
+
+    @asynccontextmanager
+    async def announce(app: Any) -> AsyncIterator[None]:
+        print(f"Relief is running. Open {link}", flush=True)
+        if browser:
+            threading.Thread(target=_open_browser, args=[link], daemon=True).start()
+        yield
+
+    # Given a function and not a script, Streamlit never runs a file in pages/ without app.py.
+    app = st.App(
+        _run_app,
+        middleware=[Middleware(doorway.Doorway)],
+        lifespan=announce,
+        on_script_error=_show_error,
+        secrets={"auth": auth} if auth else None,
+    )
+    settings = tomllib.loads((paths.ASSETS / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
+    app.run(config=_dotted(settings) | {"server.address": address, "server.port": port})
+
+
+def _run_app() -> None:
+    runpy.run_path(str(paths.ASSETS / "app.py"))
+
+
+def _show_error(error: Exception) -> bool:
+    from relief.ui.page import show_error
+
+    return show_error(error)
+
+
+def _open_browser(link: str) -> None:
+    """By way of a private file, as other accounts can read a browser's command line."""
+    redirect = paths.home() / "open.html"
+    paths.replace_text(redirect, f'<meta http-equiv="refresh" content="0;url={escape(link)}">')
+    os.environ.pop("TERM", None)  # Or a machine with no display would start a text browser in this terminal.
+    webbrowser.open(redirect.as_uri())
+
+
+def _dotted(settings: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat = {}
+    for key, value in settings.items():
+        flat |= _dotted(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+    return flat

@@ -1,0 +1,1 @@
+"""The evidence: metrics, calibration, the tag audit, backtests, monitoring and gates."""

@@ -1,0 +1,166 @@
+"""The ranking, replayed quarter by quarter with only the outcomes that were known then."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.special import ndtr, stdtrit, xlogy
+
+from relief.models import forecast
+from relief.models.cells import Cells
+from relief.models.forecast import YEAR
+from relief.models.metadata import FormModel
+from relief.models.split import MIN_MONTHS, MIN_TRAINING_CASES, is_settled, mature_months
+from relief.rules import RunRules
+from relief.validation.calibration import SIMULATIONS
+from relief.validation.intervals import divide, estimate
+from relief.vocabulary import DEFAULT_WINDOW, ISSUE, METADATA, PERIOD_DAYS, SEED, WINDOWS
+
+QUARTER = DEFAULT_WINDOW // PERIOD_DAYS
+METHODS = [METADATA, "volume", "last_count", "pivot"]
+FLOOR = 0.1
+"""Added to every forecast, so that one of zero has a finite deviance."""
+TOLERANCE = 1e-6
+
+
+@dataclass
+class Backtest:
+    quarters: pd.DataFrame
+    summary: pd.DataFrame
+    spreads: dict[int, float | None]
+    """The range's spread for each window, or None where there were too few forecasts to learn it."""
+
+
+def backtest(model: FormModel, last_mature: pd.Timestamp, rules: RunRules) -> Backtest:
+    columns = dict.fromkeys(["origin", "window", "actual", "with_bursts", *METHODS], float)
+    made = list(_forecasts(model, model.cells.periods_since(last_mature), rules))
+    forecasts = pd.concat(made, ignore_index=True) if made else pd.DataFrame(columns=list(columns)).astype(columns)
+    sizeable = forecasts[forecasts[METADATA] * DEFAULT_WINDOW / forecasts["window"] >= rules.ranking.sizeable_cases]
+
+    def spread(window: int, origin: float = -np.inf) -> float | None:
+        settled = sizeable["origin"] - (window + rules.model.maturity.days) / PERIOD_DAYS >= origin
+        known = sizeable[(sizeable["window"] == window) & settled]
+        return forecast.learn_spread(*known[[METADATA, "with_bursts", "actual"]].to_numpy().T)
+
+    rows = []
+    for origin, quarter in forecasts[forecasts["window"] == DEFAULT_WINDOW].groupby("origin"):
+        ranged = quarter[quarter.index.isin(sizeable.index)]
+        known_spread = spread(DEFAULT_WINDOW, origin) or rules.ranking.assumed_spread
+        low, high = forecast.likely_range(ranged[METADATA].to_numpy(), ranged["with_bursts"].to_numpy(), known_spread)
+        shared = {"ranged": len(ranged), "held": ranged["actual"].between(low, high).sum()}
+        day = pd.Timestamp(model.cells.end - timedelta(int(origin) * PERIOD_DAYS))
+        rows += [{"origin": day, "method": method, **_errors(quarter, method), **shared} for method in METHODS]
+    quarters = pd.DataFrame(rows, columns=["origin", "method", "deviance", "caught", "relief", "ranged", "held"])
+    return Backtest(
+        quarters.sort_values("origin"), _summarise(quarters), {window: spread(window) for window in WINDOWS}
+    )
+
+
+def deviance(actual: pd.Series, expected: pd.Series) -> float:
+    """Mean Poisson deviance."""
+    expected = expected + FLOOR
+    return float(2 * (xlogy(actual, actual / expected) - actual + expected).mean())
+
+
+def _errors(quarter: pd.DataFrame, method: str) -> dict[str, float]:
+    actual = quarter["actual"]
+    top_ten = quarter[method].round(9).nlargest(10).index
+    return {
+        "deviance": deviance(actual, quarter[method]),
+        "caught": actual[top_ten].sum(),
+        "relief": actual.sum(),
+    }
+
+
+def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.DataFrame]:
+    """For each origin and window: every active issue's forecasts and the relief that followed."""
+    cells = model.cells
+    origins = newest + QUARTER * np.arange(rules.ranking.backtest_quarters, 0, -1)
+    issue_of = cells.forms.groupby(ISSUE).ngroup().to_numpy()
+    issues = sparse.csr_array((np.ones(len(issue_of)), (issue_of, np.arange(len(issue_of)))))
+    by_form, relief, waiting = (
+        _by_period(cells, count, origins[0] + YEAR) for count in ("complaints", "relief", "in_progress")
+    )
+    complaints, relief = (issues @ by_form).toarray(), (issues @ relief).toarray()
+    totals, waiting = complaints.sum(axis=0), waiting.sum(axis=0)
+    fit = None
+    for origin in origins:
+        day = cells.end - timedelta(int(origin) * PERIOD_DAYS)
+        mature, past = mature_months(cells.months, day, rules.model.maturity), slice(origin, origin + YEAR)
+        taught = cells.months.loc[mature, "relief"].sum()
+        if len(mature) < MIN_MONTHS or taught < MIN_TRAINING_CASES or not totals[origin : origin + QUARTER].any():
+            continue
+        covered = forecast.coverage(totals[past], (day - cells.start).days + 1)
+        if not covered.any():
+            continue
+        fit = model.fit(mature, fit, TOLERANCE)
+        scores = (issues.multiply(fit.scores) @ by_form[:, past]).toarray()
+        baselines = _baselines(cells, issues, mature, complaints[:, origin : origin + QUARTER].sum(axis=1))
+        for window in WINDOWS:
+            ahead = slice(origin - window // PERIOD_DAYS, origin)
+            if ahead.start < newest or not (
+                totals[ahead].any() and is_settled(totals[ahead].sum(), waiting[ahead].sum(), rules.model.maturity)
+            ):
+                continue
+            expected, with_bursts = forecast.expected_relief(
+                scores, complaints[:, past], covered, window, rules.ranking.pace
+            )
+            actual = relief[:, ahead].sum(axis=1)
+            frame = pd.DataFrame({METADATA: expected, "with_bursts": with_bursts, "actual": actual, **baselines})
+            yield frame[complaints[:, past].any(axis=1) | (actual > 0)].assign(origin=origin, window=window)
+
+
+def _by_period(cells: Cells, count: str, periods: int) -> sparse.csc_array:
+    rows = cells.by_period[(cells.by_period["period"] < periods) & (cells.by_period[count] > 0)]
+    return sparse.csc_array((rows[count].astype(float), (rows["form_id"], rows["period"])), (len(cells.forms), periods))
+
+
+def _baselines(
+    cells: Cells, issues: sparse.csr_array, mature: pd.DatetimeIndex, volume: np.ndarray
+) -> dict[str, np.ndarray]:
+    """What a team would forecast for the next 90 days without a model."""
+    closed, relief = (issues @ counts for counts in cells.weighted(pd.Series(1, mature[-12:])))
+    overall = relief.sum() / max(closed.sum(), 1)
+    last_quarter = issues @ cells.weighted(pd.Series(1, mature[-3:]))[1]
+    return {
+        "volume": volume * overall,
+        "last_count": last_quarter * DEFAULT_WINDOW / sum(mature[-3:].days_in_month),
+        "pivot": volume * np.nan_to_num(divide(relief, closed), nan=overall),
+    }
+
+
+def _summarise(quarters: pd.DataFrame) -> pd.DataFrame:
+    """Each method against ours. Intervals resample whole quarters, the same ones for both sides of a ratio."""
+    count = quarters["origin"].nunique()
+    by_method = {method: rows.sort_values("origin") for method, rows in quarters.groupby("method")}
+    draws = np.random.default_rng(SEED).integers(max(count, 1), size=(SIMULATIONS, count))
+
+    def ratio(name: str, top: pd.Series, bottom: pd.Series) -> dict[str, float]:
+        resampled = divide(top.to_numpy()[draws].sum(axis=1), bottom.to_numpy()[draws].sum(axis=1))
+        resampled = resampled[~np.isnan(resampled)]
+        limits = np.quantile(resampled, _tails(count)) if count > 2 and resampled.size else (np.nan, np.nan)
+        return estimate(name, float(divide(top.sum(), bottom.sum())), *limits)
+
+    summary = []
+    for method in METHODS if count else ():
+        ours, rows = by_method[METADATA], by_method[method]
+        summary.append(
+            {"method": method, "quarters": count, "deviance": rows["deviance"].mean()}
+            | ratio("top_ten_share", rows["caught"], rows["relief"])
+            | (
+                ratio("range_held", rows["held"], rows["ranged"])
+                if method == METADATA
+                else ratio("ratio", ours["deviance"], rows["deviance"])
+                | ratio("top_ten_gain", ours["caught"] - rows["caught"].to_numpy(), rows["relief"])
+            )
+        )
+    return pd.DataFrame(summary) if summary else pd.DataFrame({"method": pd.array([], "str")})
+
+
+def _tails(count: int) -> tuple[float, float]:
+    """Percentiles widened as Student's t is, since plain ones are too narrow for a few quarters."""
+    tail = float(ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025)))
+    return tail, 1 - tail

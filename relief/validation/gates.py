@@ -1,0 +1,150 @@
+"""Gates are data, judged by one routine. To add one, add it to GATES and give it a threshold in the rules."""
+
+import math
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from relief.errors import ReliefError
+from relief.rules import GateRules
+from relief.validation.audit import lowest_over_highest
+from relief.vocabulary import METADATA, NO_TAG
+
+
+@dataclass
+class Facts:
+    """What the gates of one model are measured from."""
+
+    rules: GateRules
+    test: dict[str, Any]
+    """The model's metrics on the test months."""
+    tag_groups: pd.DataFrame
+    backtest: pd.DataFrame
+
+
+@dataclass
+class Reading:
+    measured: float = math.nan
+    low: float = math.nan
+    high: float = math.nan
+    noise: float = math.nan
+    """How bad a value chance alone would give, for a measure that small samples bias."""
+    lacking: str = ""
+    """Why there is too little evidence to judge, if there is."""
+    note: str = ""
+
+
+@dataclass
+class GateKind:
+    title: str
+    read: Callable[[Facts], Reading]
+    at_most: bool = False
+    applies: Callable[[str], bool] = lambda model: True
+
+
+def _metric(name: str) -> Callable[[Facts], Reading]:
+    def read(facts: Facts) -> Reading:
+        test, needed = facts.test, facts.rules.min_relief
+        lacking = f"The test months have {test['relief']:,} relief cases; {needed:,} are needed."
+        values = test[name], test[f"{name}_low"], test[f"{name}_high"], test.get(f"{name}_noise", math.nan)
+        return Reading(*values, lacking=lacking if test["relief"] < needed else "")
+
+    return read
+
+
+def _gain(facts: Facts) -> Reading:
+    reading, needed = _metric("auroc_gain")(facts), facts.rules.min_relief_for_close_gain
+    close = reading.low < facts.rules.gates["auroc_gain"].threshold < reading.high
+    if close and facts.test["relief"] < needed and not reading.lacking:
+        return replace(
+            reading,
+            lacking=f"{facts.test['relief']} relief cases cannot settle so close a call; {needed} are needed.",
+        )
+    return reading
+
+
+def _ratio(rate: str, total: str) -> Callable[[Facts], Reading]:
+    def read(facts: Facts) -> Reading:
+        groups, needed = facts.tag_groups, facts.rules.min_group_relief
+        if not (groups["tag_group"] != NO_TAG).any():
+            return Reading(lacking="No closed complaint in the test months has a tag.")
+        counted, left_out = groups[groups["counted"]], "; ".join(groups.loc[~groups["counted"], "tag_group"])
+        note = f"Left out, with under {needed} relief cases: {left_out}." if left_out else ""
+        if len(counted) < 2:
+            return Reading(lacking="Fewer than two tag groups have enough relief cases.", note=note)
+        ratio = lowest_over_highest((counted[rate] * counted[total]).round().to_numpy(), counted[total].to_numpy())
+        return Reading(ratio.value, ratio.low, ratio.high, ratio.noise, note=note)
+
+    return read
+
+
+def _ranking_skill(facts: Facts) -> Reading:
+    baselines, needed = facts.backtest[facts.backtest["method"] != METADATA], facts.rules.min_quarters
+    quarters = 0 if baselines.empty else baselines["quarters"].iloc[0]
+    lacking = f"The history allows {quarters} of the {needed} backtest quarters needed." if quarters < needed else ""
+    if baselines.empty:
+        return Reading(lacking=lacking)
+    best = baselines.loc[baselines["deviance"].idxmin()]
+    return Reading(best["ratio"], best["ratio_low"], best["ratio_high"], lacking=lacking)
+
+
+GATES = {
+    "auroc_gain": GateKind("AUROC above the metadata model", _gain, applies=lambda model: model != METADATA),
+    "lift": GateKind("Lift at the operating point", _metric("lift")),
+    "auroc": GateKind("AUROC", _metric("auroc")),
+    "flag_rate_ratio": GateKind("Lowest over highest flag rate by tag", _ratio("flag_rate", "complaints")),
+    "ece": GateKind("Expected calibration error", _metric("ece"), at_most=True),
+    "recall_ratio": GateKind("Lowest over highest recall by tag", _ratio("recall", "relief")),
+    "ranking_skill": GateKind(
+        "Ranking error over the best baseline's",
+        _ranking_skill,
+        at_most=True,
+        applies=lambda model: model == METADATA,
+    ),
+}
+
+
+def check_rules(rules: GateRules) -> None:
+    for name in rules.gates.keys() - GATES.keys():
+        raise ReliefError(f"rules/gates.yaml: gates.{name}: there is no such gate; allowed: {', '.join(GATES)}.")
+
+
+def judge(model: str, facts: Facts) -> pd.DataFrame:
+    rows = []
+    for name, kind in GATES.items():
+        if kind.applies(model):
+            rule, reading = facts.rules.gates[name], kind.read(facts)
+            result, reason = verdict(reading, rule.threshold, at_most=kind.at_most)
+            spans = "The interval spans the threshold." if reading.low < rule.threshold < reading.high else ""
+            rows.append(
+                {
+                    "gate": name,
+                    "title": kind.title,
+                    "at_most": kind.at_most,
+                    **rule.model_dump(),
+                    **asdict(reading),
+                }
+                | {"result": result, "note": " ".join(filter(None, [reason, spans, reading.note]))}
+            )
+    return pd.DataFrame(rows).drop(columns="lacking")
+
+
+def verdict(reading: Reading, threshold: float, *, at_most: bool) -> tuple[str, str]:
+    """The result, and the reason if it is `insufficient`."""
+    if reading.lacking or math.isnan(reading.measured):
+        return "insufficient", reading.lacking or "It cannot be measured on these complaints."
+    sign = -1 if at_most else 1
+    if sign * reading.measured >= sign * threshold:
+        return "pass", ""
+    if sign * reading.measured >= sign * reading.noise:
+        return "insufficient", "It misses, but by no more than chance alone would with so few complaints."
+    return "fail", ""
+
+
+def conclusion(gates: pd.DataFrame) -> str:
+    missed = gates[gates["result"] != "pass"]
+    if missed["critical"].any():
+        return "not approved"
+    return "approved with conditions" if len(missed) else "approved"

@@ -1,0 +1,1 @@
+"""Questions answered from a finished run. One table serves the page, the export and the report."""

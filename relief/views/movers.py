@@ -1,0 +1,173 @@
+"""Changes in an issue's complaints that chance does not explain, and what a ranking by relief would hide.
+
+A change must hold twice over: in complaints per day, and against the other issues. So neither a busy month for
+everyone, nor a wave in another issue, moves an issue. Counts are deflated by how much the issue usually varies,
+and the false alarm rate is shared among all the tests made (Bonferroni).
+"""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+from scipy.special import betainc
+
+from relief.models.forecast import USUAL_PERIODS, YEAR
+from relief.store.runs import Run
+from relief.validation.intervals import divide, wilson
+from relief.views.view import View, period_start, recent_counts
+from relief.vocabulary import ISSUE, PERIOD_DAYS
+
+SPIKE_PERIODS = 6
+MEDIAN_CHI_SQUARE = 0.455
+COLUMNS = [*ISSUE, "direction", "kind", "since", "through", "complaints", "usual", "p_value"]
+
+
+@dataclass
+class _Comparison:
+    kind: str
+    now: slice
+    before: slice
+
+
+def _comparisons(periods: int) -> list[_Comparison]:
+    recent = min(periods, SPIKE_PERIODS)
+    spikes = [
+        _Comparison("spike", slice(first, first + length), slice(first + length, first + length + USUAL_PERIODS))
+        for length in (1, 2)
+        for first in range(recent - length + 1)
+    ]
+    # A fall is judged without the incomplete period; a rise seen in spite of it is real.
+    rise = _Comparison("riser", slice(0, periods), slice(periods, 2 * periods))
+    return [rise, _Comparison("faller", slice(1, periods + 1), slice(periods + 1, 2 * periods + 1)), *spikes]
+
+
+@lru_cache(maxsize=64)
+def movers(run: Run, view: View) -> pd.DataFrame:
+    """One row for each issue that changed, with its strongest evidence. A product filter changes no finding."""
+    counts, covered = recent_counts(run, view.company, False), np.array(run.manifest.coverage)
+    relabelled = [(run.manifest.data_end - day).days // PERIOD_DAYS for day in run.taxonomy.form_changes]
+    found = find_changes(counts["complaints"], covered, view.periods, run.ranking_rules.false_alarm_rate, relabelled)
+    table = found.join(counts.keys, on="key").assign(
+        direction=np.where(found["kind"] == "faller", "down", "up"),
+        since=[max(period_start(run, stop - 1), run.manifest.data_start) for stop in found["stop"]],
+        through=[period_start(run, start - 1) - pd.Timedelta(days=1) for start in found["start"]],
+    )
+    return view.narrow(table)[COLUMNS].reset_index(drop=True)
+
+
+def find_changes(
+    complaints: np.ndarray, covered: np.ndarray, periods: int, false_alarm_rate: float, relabelled: list[int]
+) -> pd.DataFrame:
+    exposure = np.concatenate([[1], covered[1:]])
+    comparisons = [
+        each
+        for each in _comparisons(periods)
+        if exposure[each.now].any() and exposure[each.before].sum() >= (each.before.stop - each.before.start) / 2
+    ]
+    level = false_alarm_rate / max(len(comparisons) * (complaints[:, : 2 * periods + 1].sum(axis=1) >= 5).sum(), 1)
+    dispersion, rows = _dispersion(complaints[:, 1 : 2 * YEAR], covered[1 : 2 * YEAR]), []
+    for each in comparisons:
+        now, before = complaints[:, each.now].sum(axis=1), complaints[:, each.before].sum(axis=1)
+        days = exposure[each.now].sum(), exposure[each.before].sum()
+        if each.kind == "faller":
+            p_values = _p_values(before, now, days[::-1], dispersion, level)
+        else:
+            p_values = _p_values(now, before, days, dispersion, level)
+        for change in relabelled:
+            if 0 <= change < each.before.stop:
+                starts_or_stops = ~complaints[:, change + 1 :].any(axis=1) | (change > 0) & ~complaints[:, :change].any(
+                    axis=1
+                )
+                p_values[starts_or_stops] = 1
+        rows += [
+            (
+                key,
+                each.kind,
+                each.now.start,
+                each.now.stop,
+                int(now[key]),
+                before[key] * days[0] / days[1],
+                p_values[key],
+            )
+            for key in np.flatnonzero(p_values <= level)
+        ]
+    found = pd.DataFrame(rows, columns=["key", "kind", "start", "stop", "complaints", "usual", "p_value"])
+    found = found.assign(falls=found["kind"] == "faller", size=(found["complaints"] - found["usual"]).abs())
+    strongest = found.sort_values(["falls", "p_value", "size"], ascending=[True, True, False]).drop_duplicates("key")
+    return strongest.sort_values(["falls", "size"], ascending=[True, False]).astype({"key": int})
+
+
+def _p_values(
+    more: np.ndarray, fewer: np.ndarray, days: tuple[float, float], dispersion: np.ndarray, level: float
+) -> np.ndarray:
+    """The chance of so uneven a division of each issue's complaints. Issues that changed stop being a yardstick."""
+
+    def tail(share: np.ndarray | float) -> np.ndarray:
+        return np.where(more > 0, betainc(np.maximum(more, 1) / dispersion, fewer / dispersion + 1, share), 1)
+
+    by_time = tail(days[0] / sum(days))
+    steady = np.ones(len(more), bool)
+    for _ in range(3):
+        others = [(side * steady).sum() - side * steady for side in (more, fewer)]
+        # The others' share is itself uncertain, so its upper limit is used.
+        share = wilson(others[0] / dispersion, sum(others) / dispersion, z=1)[1]
+        p_values = np.maximum(by_time, tail(np.nan_to_num(share)))
+        steady = p_values > level
+    return p_values
+
+
+def _dispersion(complaints: np.ndarray, covered: np.ndarray) -> np.ndarray:
+    """Variance over mean, from differences between neighbouring periods, with the largest trimmed. At least 1."""
+    whole = (covered[:-1] == 1) & (covered[1:] == 1)
+    if not whole.any():
+        return np.ones(len(complaints))
+    newer, older = complaints[:, :-1][:, whole], complaints[:, 1:][:, whole]
+    squares = np.nan_to_num(divide((newer - older) ** 2, newer + older))
+    typical = np.maximum(np.median(squares, axis=1, keepdims=True) / MEDIAN_CHI_SQUARE, 1)
+    return np.maximum(np.minimum(squares, 6 * typical).mean(axis=1), 1)
+
+
+@lru_cache(maxsize=64)
+def blind_spots(run: Run, view: View) -> pd.DataFrame:
+    """Harm that brings no monetary relief, and so no rank. Rates are compared on mature windows only."""
+    counts, periods, enough = (
+        recent_counts(run, view.company, False),
+        view.periods,
+        run.ranking_rules.min_cases,
+    )
+    mature = run.manifest.first_mature_period
+    (volume, closed, relief), (was_volume, was_closed, was_relief) = (
+        [counts.total(name, first, periods) for name in ("complaints", "closed", "relief")]
+        for first in (mature, mature + periods)
+    )
+    rate, was_rate = divide(relief, closed), divide(was_relief, was_closed)
+    share = np.nan_to_num(divide(was_closed, closed + was_closed))
+    rate_fell = betainc(np.maximum(was_relief, 1), relief + 1, share) < 0.05
+    comparable = min(run.manifest.coverage[mature : mature + 2 * periods], default=0) == 1
+    complaints, paid, non_monetary, late = (
+        counts.total(name, 0, periods) for name in ("complaints", "relief", "non_monetary", "untimely")
+    )
+    signals = {
+        "More complaints, lower relief rate": (
+            comparable & (volume > was_volume) & (was_relief >= enough) & rate_fell,
+            lambda i: (
+                f"{was_volume[i]:,.0f} to {volume[i]:,.0f} complaints and {was_rate[i]:.0%} to {rate[i]:.0%} relief, over "
+                f"the last two mature windows (to {period_start(run, mature - 1) - pd.Timedelta(days=1)})"
+            ),
+        ),
+        "Mostly non-monetary relief": (
+            (non_monetary >= enough) & (non_monetary > paid),
+            lambda i: f"{non_monetary[i]:,.0f} closed with non-monetary relief, {paid[i]:,.0f} with monetary",
+        ),
+        "Untimely responses": (
+            late >= enough,
+            lambda i: f"{late[i]:,.0f} of {complaints[i]:,.0f} complaints",
+        ),
+    }
+    rows = [
+        (*counts.keys.iloc[i], signal, describe(i))
+        for signal, (raised, describe) in signals.items()
+        for i in sorted(np.flatnonzero(raised), key=lambda i: -complaints[i])
+    ]
+    return view.narrow(pd.DataFrame(rows, columns=[*ISSUE, "signal", "evidence"]))

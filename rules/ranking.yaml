@@ -1,0 +1,14 @@
+# How the present pace of each issue is read from its recent complaints.
+pace:
+  half_life_share: 0.33   # A period this share of the window old counts half as much as the newest.
+  year_weight: 0.15       # The weight of the plain average over the last year.
+  burst_multiple: 2       # Complaints beyond this multiple of a usual period, plus chance, are a burst.
+  burst_kept: 0.25        # The share of a burst that is expected to recur.
+  burst_mark: 0.2         # A row is marked when a burst is this share of its window's complaints.
+
+backtest_quarters: 16
+sizeable_cases: 5     # The range is learnt and judged on issues that expect this many cases in 90 days.
+assumed_spread: 0.7   # The range's spread until there are enough earlier quarters to learn it from.
+
+false_alarm_rate: 0.05   # The chance of any riser, faller or spike in a view when nothing has changed.
+min_cases: 10            # Fewer cases than this support no average amount, peer rate or warning.
