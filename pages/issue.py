@@ -16,11 +16,9 @@ run = page.run
 
 with st.container(horizontal=True):
     everything = filters.choose_view(run)
+filters.stop_if_empty(run, everything)
 with st.container(horizontal=True):
     view = filters.choose_issue(run, everything)
-if view is None:
-    st.info("No complaint in the last year matches these filters. Clear the product or the company.")
-    st.stop()
 
 table = conduct.annotated(run, view, ranking(run, view))
 row = table.iloc[0]

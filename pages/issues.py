@@ -11,8 +11,6 @@ from relief.ui import filters
 from relief.ui.page import open_page, script
 from relief.ui.render import COLOURS, download, grid, literal, tabs
 
-WIDTHS = {"rank": 48, "issue": 290, "sub_issue": 220, "product": 175, "trend": 80}
-
 page = open_page("Issues")
 run = page.run
 
@@ -31,25 +29,15 @@ with st.container(gap=None):
         st.page_link(script("gates"), label="See the gates", icon=":material/arrow_forward:")
     st.markdown(f"**What changed:** {literal(conduct.summary_of_changes(run, view))}")
 
-if table.empty:
-    st.info("No complaint in the last year matches these filters. Clear the product or the company.")
-    st.stop()
-
+filters.stop_if_empty(run, view)
 page.show([conduct.headline(view, table)])
 table = conduct.annotated(run, view, table)
 dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
 columns = ["rank", *view.level[1:], "product", "expected_relief", "range", *dollars, "note", "trend"]
-columns += ["complaints", "relief_rate", "relief_so_far", "still_open", "owner"]
+columns += ["complaints", "relief_rate", "relief_so_far", "still_open"]
+columns += ["owner"] * any(table["owner"])
 with st.container(gap=None):
-    picked = grid(
-        table,
-        columns,
-        WIDTHS,
-        row_height=30,
-        height=min(30 * len(table) + 36, 336),
-        on_select="rerun",
-        selection_mode="single-cell",
-    )
+    picked = grid(table, columns, rows=10, on_select="rerun", selection_mode="single-cell")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.caption("Click a row to open the issue.", width="content")
         download("ranking", lambda: table, generated=run.manifest.generated)

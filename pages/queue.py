@@ -29,7 +29,7 @@ st.markdown(
     f"Read these {len(table):,} of {waiting:,} open complaints first. About {table['score'].sum():,.1f} of them should end in monetary relief."
 )
 columns = ["complaint_id", "age_days", "score", "team", "issue", "product", "reasons", "sub_issue", "status"]
-grid(table, columns, {"issue": 240, "product": 175}, row_height=30, height=min(30 * len(table) + 36, 456))
+grid(table, columns, rows=14)
 download("queue", lambda: table, generated=run.manifest.generated)
 st.caption(
     "This orders reading and never decides relief. Chances come from the serving fit and the form alone; ties go to the "

@@ -1,7 +1,6 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
 import os
-import signal
 import sys
 from datetime import datetime
 from pathlib import Path
@@ -85,7 +84,6 @@ def refresh(files: tuple[Path, ...], as_of: datetime | None, by: str | None, **o
     from relief.store.journal import local_user
     from relief.store.manifest import Request
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     request = Request(files=[path.absolute() for path in files], as_of=as_of and as_of.date(), **options)
     click.echo(refresh(request, by or local_user()).message, err=True)
 

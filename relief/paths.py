@@ -25,11 +25,12 @@ def private_folder(name: str = "") -> Path:
     return root / name
 
 
-def replace_text(path: Path, text: str) -> None:
+def replace_text(path: Path, text: str, *, durable: bool = True) -> None:
     """Write a small file so that readers, and a crash, see the old content or the new."""
     draft = path.with_suffix(".draft")
     with draft.open("w", encoding="utf-8") as stream:
         stream.write(text)
-        stream.flush()
-        os.fsync(stream.fileno())
+        if durable:
+            stream.flush()
+            os.fsync(stream.fileno())
     draft.replace(path)

@@ -30,7 +30,8 @@ DISK_FULL = "The disk is full, so the refresh stopped. The live run is untouched
 
 def refresh(request: Request, who: str) -> job.Progress:
     """Build a run and offer it. Whatever goes wrong, the live run is left alone."""
-    with _disk_errors(), job.exclusive(who) as progress, _disk_errors(), _scratch() as scratch:
+    with _disk_errors(), job.exclusive(who) as progress, _disk_errors():
+        scratch = job.scratch()
         progress.stage("Checking the rules and the source")
         run_rules, operations = rules.load_run_rules(), rules.load(rules.Operations)
         check_rules(run_rules.gates)
@@ -129,16 +130,6 @@ def _check_disk(inputs: list[Path], base: Run | None) -> None:
             f"The disk is too full: this refresh may need {needed / 1e6:,.0f} MB and {free / 1e6:,.0f} MB are free. "
             "Free some space, or prune old runs."
         )
-
-
-@contextmanager
-def _scratch() -> Iterator[Path]:
-    """An empty folder, clearing whatever a killed refresh left in it."""
-    shutil.rmtree(paths.home() / "scratch", ignore_errors=True)
-    try:
-        yield paths.private_folder("scratch")
-    finally:
-        shutil.rmtree(paths.home() / "scratch", ignore_errors=True)
 
 
 @contextmanager

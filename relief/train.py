@@ -1,6 +1,7 @@
 """The training module: a clean history in, one finished run's tables out."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -35,19 +36,19 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
     cells = count_cells(con, as_of, rules.model.maturity.days)
     training = _Training(con, rules, progress, cells, split_months(cells.months, cells.end, rules.model))
 
-    progress.stage("Fitting the metadata model and its benchmarks")
-    model = training.fit_forms()
-
-    progress.stage("Backtesting the ranking")
-    replay = backtest(model, training.mature[-1], rules)
-    sql.save(con, "backtest", replay.summary)
-    sql.save(con, "backtest_quarters", replay.quarters)
-
-    narratives = training.fit_challengers()
+    progress.stage("Fitting the models and backtesting the ranking")
+    model = FormModel(cells, rules.model.stages, rules.model.features)
+    with ThreadPoolExecutor(1) as pool:
+        replaying = pool.submit(backtest, model, training.mature[-1], rules)
+        training.fit_forms(model)
+        training.describe_data()
+        narratives = training.fit_challengers()
+        replay = replaying.result()
 
     progress.stage("Validating")
     training.validate(replay.summary)
-    training.describe_data()
+    sql.save(con, "backtest", replay.summary)
+    sql.save(con, "backtest_quarters", replay.quarters)
     totals = np.bincount(cells.by_period["period"], cells.by_period["complaints"], PERIODS_FOR_PAGES)
     return {
         "complaints": int(cells.months["complaints"].sum()),
@@ -77,10 +78,11 @@ class _Training:
         self.cards: dict[str, ModelCard] = {}
         self.text_spreads: dict[str, float] = {}
 
-    def fit_forms(self) -> FormModel:
+    def fit_forms(self, metadata: FormModel) -> None:
         """The evaluation and serving fits of the metadata model and each benchmark."""
-        recipes = {METADATA: self.rules.model.stages, **BENCHMARK_RECIPES}
-        models = {name: FormModel(self.cells, stages, self.rules.model.features) for name, stages in recipes.items()}
+        models = {METADATA: metadata} | {
+            name: FormModel(self.cells, stages, self.rules.model.features) for name, stages in BENCHMARK_RECIPES.items()
+        }
         cells, tables = self._with_segments(self.cells.by_month), []
         for name, model in models.items():
             evaluation = model.fit(self.train)
@@ -97,7 +99,6 @@ class _Training:
                 self.scored.append(scored)
                 sql.save(self.con, "coefficients", model.coefficients(evaluation=evaluation, serving=serving))
         sql.save(self.con, "form_scores", pd.concat(tables))
-        return models[METADATA]
 
     def fit_challengers(self) -> Narratives:
         rules = self.rules.model.narrative

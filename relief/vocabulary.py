@@ -28,5 +28,6 @@ WINDOWS = [30, 90, 180, 360]
 DEFAULT_WINDOW = 90
 SEED = 20270102
 
-COMPLAINT_NAME = "coalesce(complaint_id, concat(sources.name, ' row ', row))"
+COMPLAINT_ID = "coalesce(id_text, id_number::TEXT)"
+COMPLAINT_NAME = f"coalesce({COMPLAINT_ID}, concat(sources.name, ' row ', row))"
 """SQL for a complaint's ID or, if it has none, its place in its file."""

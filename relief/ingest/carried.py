@@ -7,9 +7,10 @@ import pyarrow as pa
 from relief.ingest.reconciliation import Source
 from relief.ingest.sheet import Sheet
 from relief.ingest.staging import Staging
+from relief.vocabulary import COMPLAINT_ID
 
-AS_FILED = """
-SELECT row, coalesce(complaint_id, '') AS complaint_id, received::TEXT AS received,
+AS_FILED = f"""
+SELECT row, {COMPLAINT_ID} AS complaint_id, received::TEXT AS received,
        product, sub_product, issue, sub_issue, company, response, tag_group::TEXT AS tags,
        if(late, 'no', 'yes') AS timely, printf('%.6f', amount) AS amount, narrative
 FROM history JOIN filings USING (filing_id) JOIN responses USING (response_id)

@@ -1,20 +1,26 @@
 """A complaint that appears twice counts once, by ID."""
 
+import numpy as np
+import pandas as pd
+
 from relief import sql
 from relief.errors import ReliefError
+from relief.vocabulary import COMPLAINT_ID
 
-# Spreadsheets drop leading zeros, so they are no part of an ID.
-IDENTITY = "lower(ltrim(complaint_id, '0'))"
+FINGERPRINT = "coalesce(id_number, (hash(lower(id_text)) >> 1)::BIGINT)"
+HAS_ID = "(id_number IS NOT NULL OR id_text IS NOT NULL)"
 
 COPIES = f"""
 CREATE TEMP TABLE copies AS
-SELECT dated.*, {IDENTITY} AS identity, sources.name, sources.text_only,
+SELECT dated.*, {COMPLAINT_ID} AS complaint_id, coalesce(id_number::TEXT, lower(id_text)) AS identity,
+       sources.name, sources.text_only,
        row_number() OVER (
            PARTITION BY identity
            ORDER BY text_only, status IN ('open', 'untimely'), data_end DESC, source DESC, status, form_id, received, row
        ) AS place
 FROM dated JOIN sources USING (source)
-WHERE hash({IDENTITY}) IN (FROM repeated_ids) AND complaint_id IS NOT NULL
+SEMI JOIN repeated_ids ON {FINGERPRINT} = repeated_ids.id
+WHERE {HAS_ID}
 """
 
 PAIRS = """
@@ -62,10 +68,11 @@ WHERE place = 1
 
 def merge_copies(con: sql.Connection) -> int:
     """Write `copies` (every row whose ID recurs) and `merged` (one for each ID); return the conflicts."""
-    con.execute(f"""
-        CREATE TEMP TABLE repeated_ids AS
-        SELECT hash({IDENTITY}) AS id FROM dated WHERE complaint_id IS NOT NULL GROUP BY id HAVING count(*) > 1
-    """)
+    # Sorting 8 bytes a row finds the few that recur several times faster than grouping them all.
+    ids = con.sql(f"SELECT {FINGERPRINT} AS id FROM staged WHERE {HAS_ID}").to_arrow_table()["id"].to_numpy()
+    ids = np.sort(ids)
+    sql.save(con, "repeated_ids", pd.DataFrame({"id": np.unique(ids[1:][ids[1:] == ids[:-1]])}), temporary=True)
+    del ids
     con.execute(COPIES)
     con.execute(PAIRS)
     for clash in con.sql(PLAINLY_DIFFERENT).fetchall():

@@ -10,18 +10,19 @@ from relief.errors import ReliefError
 from relief.ingest.duplicates import merge_copies
 from relief.ingest.forms import write_forms
 from relief.ingest.reconciliation import DUPLICATE, ROW_NUMBERS_SHOWN, LeftOut, Reconciliation
-from relief.ingest.staging import CODED, Staging
+from relief.ingest.codebook import CODED
+from relief.ingest.staging import Staging
 from relief.rules import Taxonomy
 from relief.vocabulary import FORM, Status, TagGroup
 
 COLUMNS = (
-    "source, row, complaint_id, received, filing_id, form_id, response_id, status, tag_group, late, amount, "
+    "source, row, id_number, id_text, received, filing_id, form_id, response_id, status, tag_group, late, amount, "
     "has_narrative"
 )
 
 DATED = f"""
 CREATE TEMP VIEW dated AS
-SELECT source, row, complaint_id, d.meaning AS received, filing_id, form_id, response AS response_id,
+SELECT source, row, id_number, id_text, d.meaning AS received, filing_id, form_id, response AS response_id,
        r.meaning AS status, t.meaning AS tag_group, l.meaning AS late, a.meaning AS amount, has_narrative
 FROM staged
 JOIN filing_codes USING ({", ".join(FORM)})
@@ -55,8 +56,8 @@ FROM (
 LEFT_OUT = f"""
 CREATE TABLE left_out AS
 SELECT source, row, CASE WHEN NOT d.blank THEN 'date received cannot be read'
-                         WHEN p.blank AND i.blank AND r.blank AND complaint_id IS NULL AND NOT has_narrative
-                             THEN 'empty row'
+                         WHEN p.blank AND i.blank AND r.blank AND id_number IS NULL AND id_text IS NULL
+                             AND NOT has_narrative THEN 'empty row'
                          ELSE 'no date received' END AS reason
 FROM staged
 JOIN received_codes d ON d.code = staged.received AND d.meaning IS NULL

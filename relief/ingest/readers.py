@@ -70,7 +70,7 @@ def _read_workbook(content: Content, headers: HeaderReader) -> Iterator[Sheet]:
                 except NoComplaintsError as refusal:
                     refusals.append((cells.height, refusal))
                     continue
-                rows = islice(cells.iter_rows(preserve_errors=True), header.row, None)
+                rows: Iterator[Any] = islice(cells.iter_rows(preserve_errors=True), header.row, None)
                 yield Sheet(name, to_batches(header, rows, header.row + 1), header.bureau_layout)
         except CalamineError as error:
             raise ReliefError(f"{content.name} is not a workbook that can be read ({error}).") from None

@@ -1,11 +1,10 @@
 """The one pass over the files.
 
-Each batch is reduced to small integer codes and written to Parquet, with narratives in a file of their own.
-Memory stays flat, and all cleaning then works on each column's few distinct values.
+Each batch is coded and written to Parquet, with narratives in a file of their own, so memory stays flat.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
@@ -14,45 +13,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from relief.errors import ReliefError
 from relief.ingest import dates, files, values
-from relief.ingest.labels import NULL_WORDS, is_blank
+from relief.ingest.codebook import CODED, ROWS, TEXTS, Codebook, encode
+from relief.ingest.labels import is_blank
 from relief.ingest.readers import read_sheets
 from relief.ingest.reconciliation import Source
 from relief.ingest.sheet import HeaderReader, Sheet
-from relief.vocabulary import FORM
 
-CODED = [*FORM, "received", "response", "tags", "timely", "amount"]
-_PLACE = [("source", pa.int32()), ("row", pa.int32())]
-ROWS = pa.schema(
-    [
-        *_PLACE,
-        ("complaint_id", pa.string()),
-        ("has_narrative", pa.bool_()),
-        *((field, pa.int32()) for field in CODED),
-    ]
-)
-TEXTS = pa.schema([*_PLACE, ("narrative", pa.string())])
-
-
-class Codebook:
-    """Numbers one column's distinct values, from `first`, which always stands for an empty value."""
-
-    def __init__(self, first: int) -> None:
-        self.first = first
-        self.known = pa.array([""])
-
-    def encode(self, column: pa.Array, drop: str | None = None) -> np.ndarray:
-        column = pc.dictionary_encode(column.fill_null("") if column.null_count else column)
-        words = pc.replace_substring_regex(column.dictionary, drop, "") if drop else column.dictionary
-        codes = pc.index_in(words, self.known)
-        if codes.null_count:
-            self.known = pa.concat_arrays([self.known, words.filter(codes.is_null()).unique()])
-            codes = pc.index_in(words, self.known)
-        return (codes.to_numpy() + self.first)[column.indices.to_numpy()]
+READ_AHEAD = 4
 
 
 @dataclass
@@ -94,20 +65,17 @@ class Staging:
         books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in CODED}
         per_date = np.zeros(1, int)
         fields: set[str] = set()
+        plain = {"use_dictionary": False, "write_statistics": False}
         with (
-            pq.ParquetWriter(self.folder / f"rows-{number}.parquet", ROWS, use_dictionary=False, write_statistics=False) as rows,
-            pq.ParquetWriter(self.folder / f"texts-{number}.parquet", TEXTS, use_dictionary=False) as texts,
-        ):  # fmt: skip
-            for batch in sheet.batches:
-                columns = _encode(batch, number, books)
-                rows.write_batch(pa.record_batch([columns[name] for name in ROWS.names], schema=ROWS))
-                if "narrative" in columns:
-                    texts.write_batch(
-                        pa.record_batch([columns[name] for name in TEXTS.names], schema=TEXTS).filter(
-                            columns["has_narrative"]
-                        )
-                    )
-                counts = np.bincount(columns["received"] - books["received"].first, minlength=len(per_date))
+            pq.ParquetWriter(self.folder / f"rows-{number}.parquet", ROWS, compression="none", **plain) as row_file,
+            pq.ParquetWriter(self.folder / f"texts-{number}.parquet", TEXTS, **plain) as text_file,
+        ):
+            for batch in _read_ahead(sheet.batches):
+                rows, texts = encode(batch, number, books)
+                row_file.write_batch(rows)
+                if len(texts):
+                    text_file.write_batch(texts)
+                counts = np.bincount(rows["received"].to_numpy() - books["received"].first, minlength=len(per_date))
                 per_date = counts + np.pad(per_date, (0, len(counts) - len(per_date)))
                 fields.update(batch.schema.names)
                 self.on_rows(int(per_date.sum()))
@@ -153,24 +121,10 @@ class Staging:
         return max(source.data_end for source in self.sources if source.data_end)
 
 
-def _encode(batch: pa.RecordBatch, source: int, books: dict[str, Codebook]) -> dict[str, pa.Array]:
-    size, present = len(batch), batch.schema.names
-    columns = {
-        field: book.encode(batch[field], dates.TIME_OF_DAY if field == "received" else None)
-        if field in present
-        else np.full(size, book.first, np.int32)
-        for field, book in books.items()
-    }
-    columns |= {
-        "source": np.full(size, source, np.int32),
-        "row": batch["row"].cast("int32"),
-        "complaint_id": values.complaint_ids(batch["complaint_id"])
-        if "complaint_id" in present
-        else pa.nulls(size, "string"),
-        "has_narrative": np.zeros(size, bool),
-    }
-    if "narrative" in present:
-        start = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(batch["narrative"].fill_null("")), 0, 8)
-        columns["has_narrative"] = pc.invert(pc.is_in(pc.utf8_lower(start), pa.array(NULL_WORDS)))
-        columns["narrative"] = batch["narrative"]
-    return columns
+def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Parse the next few batches on another core while this one is encoded."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, batches, None) for _ in range(READ_AHEAD))
+        while (batch := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, batches, None))
+            yield batch

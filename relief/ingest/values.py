@@ -73,11 +73,17 @@ def _bare_number(word: str) -> str:
     return "0" if text == "-" else text if re.search(r"\d", text) else "?"
 
 
-def complaint_ids(column: pa.Array) -> pa.Array:
-    """IDs as text, undoing what a spreadsheet does to whole numbers."""
-    if pc.all(pc.ascii_is_decimal(column)).as_py():
-        return column
-    return pa.array([None if is_blank(text or "") else _whole(tidy(text)) for text in column.to_pylist()], "string")
+def complaint_ids(column: pa.Array) -> tuple[pa.Array, pa.Array]:
+    """Each ID's number, if it is one, and its text, if the number does not spell it.
+
+    Numbers are far cheaper to store and compare, and still match after a spreadsheet drops their leading zeros.
+    """
+    if pc.all(pc.ascii_is_decimal(column)).as_py() is False:
+        texts = column.to_pylist()
+        column = pa.array([None if is_blank(text or "") else _whole(tidy(text)) for text in texts], "string")
+    numeric = pc.and_(pc.ascii_is_decimal(column), pc.less(pc.binary_length(column), 19))
+    spelled = pc.and_not(numeric, pc.starts_with(column, "0"))
+    return pc.if_else(numeric, column, None).cast("int64"), pc.if_else(spelled, None, column)
 
 
 def _whole(text: str) -> str:

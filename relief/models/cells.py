@@ -12,13 +12,14 @@ from scipy import sparse
 from relief import sql
 from relief.errors import ReliefError
 from relief.ingest.dates import STRAY_DAYS, covered_span
-from relief.vocabulary import FORM, PERIOD_DAYS
+from relief.vocabulary import COMPLAINT_ID, FORM, PERIOD_DAYS
 
 # The history stays whole in the run, so that a later `--add` loses nothing to an as-of date.
-COMPLAINTS = """
+COMPLAINTS = f"""
 CREATE VIEW complaints AS
-SELECT *, CASE WHEN status = 'relief' THEN 1 WHEN status IN ('non_monetary', 'no_relief') THEN 0 END AS outcome
-FROM ({rows})
+SELECT *, {COMPLAINT_ID} AS complaint_id,
+       CASE WHEN status = 'relief' THEN 1 WHEN status IN ('non_monetary', 'no_relief') THEN 0 END AS outcome
+FROM ({{rows}})
 """
 AS_OF = """
 SELECT * REPLACE (if(received > '{known}', 'open'::STATUS, status) AS status,

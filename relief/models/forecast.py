@@ -50,7 +50,7 @@ def expected_relief(
     return (periods * (scores * (1 - passing)) @ pace).round(9), (periods * scores @ pace).round(9)
 
 
-def _negative_binomial(expected: np.ndarray, spread: float | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _negative_binomial(expected: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray]:
     """Size and chance for a count with variance `expected + spread ** 2 * expected ** 1.5`."""
     expected = np.maximum(expected, 1e-6)
     size = np.sqrt(expected) / spread**2
@@ -72,9 +72,13 @@ def learn_spread(expected: np.ndarray, with_bursts: np.ndarray, actual: np.ndarr
     """The least spread whose range held 90% of these forecasts, or None if there are too few."""
     if len(expected) < MIN_FORECASTS_TO_LEARN:
         return None
-    size, chance = _negative_binomial(expected, SPREADS[:, None])
-    above_low = betainc(size, actual + 1, chance) >= (1 - COVERAGE) / 2
-    size, chance = _negative_binomial(with_bursts, SPREADS[:, None])
-    below_high = (actual == 0) | (betainc(size, np.maximum(actual, 1), chance) < (1 + COVERAGE) / 2)
-    held = (above_low & below_high).mean(axis=1)
-    return float(SPREADS[np.argmax(held >= min(COVERAGE, held.max()))])
+    held = []
+    for spread in SPREADS:
+        size, chance = _negative_binomial(expected, spread)
+        above_low = betainc(size, actual + 1, chance) >= (1 - COVERAGE) / 2
+        size, chance = _negative_binomial(with_bursts, spread)
+        below_high = (actual == 0) | (betainc(size, np.maximum(actual, 1), chance) < (1 + COVERAGE) / 2)
+        held.append((above_low & below_high).mean())
+        if held[-1] >= COVERAGE:
+            break
+    return float(SPREADS[np.argmax(held)])

@@ -6,11 +6,13 @@ one. Newton steps by preconditioned conjugate gradients do not mind. Tests hold 
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.linalg import LinearOperator, cg
+from scipy.sparse.linalg import LinearOperator, cg, splu
 from scipy.special import expit
 
 MAX_STEPS = 100
 TOLERANCE = 1e-10
+HEAVY = 30
+MAX_HEAVY_COLUMNS = 1500
 
 
 def fit_logistic(
@@ -28,21 +30,40 @@ def fit_logistic(
     """
     seen = closed > 0
     design, closed, relief, offset = design[seen], closed[seen], relief[seen], offset[seen]
-    squares, precision = design.power(2), spread**-2.0
-    weights = np.zeros(len(spread)) if start is None else start
+    used = np.flatnonzero(np.bincount(design.indices))
+    weights = np.zeros(len(spread))
+    if used.size:
+        first = weights[used] if start is None else start[used]
+        weights[used] = _minimise(design[:, used], closed, relief, spread[used] ** -2.0, offset, first, tolerance)
+    return weights
+
+
+def _minimise(
+    design: sparse.csr_array,
+    closed: np.ndarray,
+    relief: np.ndarray,
+    precision: np.ndarray,
+    offset: np.ndarray,
+    weights: np.ndarray,
+    tolerance: float,
+) -> np.ndarray:
 
     def loss(candidate: np.ndarray) -> float:
         return log_loss(offset + design @ candidate, closed, relief) + precision @ candidate**2 / 2
 
-    current = loss(weights)
+    current, guess = loss(weights), None
     for _ in range(MAX_STEPS):
         chance = expit(offset + design @ weights)
         gradient = (closed * chance - relief) @ design + precision * weights
-        step = _newton_step(design, squares, closed * chance * (1 - chance), precision, gradient)
+        curvature = closed * chance * (1 - chance)
+        guess = guess or _rough_inverse(design, curvature, precision)
+        step = _newton_step(design, curvature, precision, gradient, guess)
         if gradient @ step <= tolerance * (1 + current):
             return weights - step
         while (lower := loss(weights - step)) > current:
             step /= 2
+        if lower < 0.95 * current:  # Still far off, so the curvature has changed.
+            guess = None
         weights, current = weights - step, lower
     raise ArithmeticError(f"The logistic fit did not converge in {MAX_STEPS} steps.")
 
@@ -52,18 +73,35 @@ def log_loss(log_odds: np.ndarray, closed: np.ndarray, relief: np.ndarray) -> fl
 
 
 def _newton_step(
-    design: sparse.csr_array,
-    squares: sparse.csr_array,
-    curvature: np.ndarray,
-    precision: np.ndarray,
-    gradient: np.ndarray,
+    design: sparse.csr_array, curvature: np.ndarray, precision: np.ndarray, gradient: np.ndarray, guess: LinearOperator
 ) -> np.ndarray:
-    """Solve hessian @ step = gradient, scaled to a unit diagonal so that rare and common values weigh alike."""
-    scale, transposed = (curvature @ squares + precision) ** -0.5, design.T
+    transposed = design.T
 
-    def product(vector: np.ndarray) -> np.ndarray:
-        vector = scale * vector
-        return scale * (transposed @ (curvature * (design @ vector)) + precision * vector)
+    def hessian(vector: np.ndarray) -> np.ndarray:
+        return transposed @ (curvature * (design @ vector)) + precision * vector
 
-    hessian = LinearOperator((len(scale), len(scale)), product, dtype=float)
-    return scale * cg(hessian, scale * gradient, rtol=0.05)[0]
+    return cg(LinearOperator(guess.shape, hessian, dtype=float), gradient, rtol=0.03, M=guess)[0]
+
+
+def _rough_inverse(design: sparse.csr_array, curvature: np.ndarray, precision: np.ndarray) -> LinearOperator:
+    """The Hessian's inverse: exact among the few columns whose data far outweighs their prior, diagonal elsewhere.
+
+    Those columns overlap (a big issue within a big product) and are what would otherwise slow the solver.
+    """
+    diagonal = curvature @ design.power(2) + precision
+    weight = diagonal / precision
+    heavy = np.argsort(-weight, kind="stable")[: np.clip((weight > HEAVY).sum(), 1, MAX_HEAVY_COLUMNS)]
+    block = design[:, heavy]
+    exact = splu(
+        (block.T.multiply(curvature) @ block + sparse.diags_array(precision[heavy])).tocsc(),
+        "MMD_AT_PLUS_A",
+        0,
+        options={"SymmetricMode": True},
+    )
+
+    def solve(vector: np.ndarray) -> np.ndarray:
+        result = vector / diagonal
+        result[heavy] = exact.solve(vector[heavy])
+        return result
+
+    return LinearOperator((len(diagonal), len(diagonal)), solve, dtype=float)

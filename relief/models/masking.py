@@ -14,7 +14,7 @@ from relief.rules import Proxies
 GAP = "_"
 """Stands where something was removed, so that the words on either side do not become a phrase."""
 
-_DEBRIS = r"(?:xx/)+year>|[a-z]*xx[a-z]*"
+_DEBRIS = r"(?:xx/)+year|[a-z]*xx[a-z]*"
 _KEPT = (string.ascii_lowercase + GAP).encode()
 _ONLY_WORDS = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
 

@@ -1,5 +1,6 @@
 """What each column is called and how its values are written, so that no figure differs between two places."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -107,14 +108,15 @@ def write(value: Any, name: str) -> str:
         return "Yes" if value else "No"
     if spec == DOLLARS:
         return f"${value:,.0f}"
-    return WORDS.get(name, {}).get(value) or format(value, spec)
+    # The z keeps a small negative number from reading as -0.0.
+    return WORDS.get(name, {}).get(value) or format(value, re.sub(r"^(\+?)(?=,?\.)", r"\1z", spec))
 
 
 def with_interval(row: Any, name: str) -> str:
     """A row's value, followed by its interval if it has one."""
     value, low, high = row[name], row.get(f"{name}_low"), row.get(f"{name}_high")
     interval = "" if pd.isna(value) or pd.isna(low) else f" ({write(low, name)} to {write(high, name)})"
-    return write(value, name) + interval
+    return write(value, name) + interval.replace(" to ", "\u00a0to\u00a0")
 
 
 def display(frame: pd.DataFrame, columns: Sequence[str], labels: Mapping[str, str] = {}) -> pd.DataFrame:
@@ -127,4 +129,4 @@ def listed(items: Sequence[str]) -> str:
 
 
 def counted(number: float, noun: str) -> str:
-    return f"{number:,.0f} {noun}{'s' * (number != 1)}"
+    return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"

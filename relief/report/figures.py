@@ -41,7 +41,7 @@ def _chart(title: str, traces: list[Trace], **layout: Any) -> Chart:
         "title": {"text": escape(title, quote=False), "x": 0, "xanchor": "left", "font": {"size": 15}},
         "height": HEIGHT,
         "margin": {"l": 10, "r": 10, "t": 70, "b": 10},
-        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0},
+        "legend": {"orientation": "h", "y": 1.02, "yanchor": "bottom", "x": 0, "traceorder": "normal"},
         "showlegend": len(traces) > 1,
     }
     return Chart(title, {"data": traces, "layout": shared | layout})

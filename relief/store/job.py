@@ -1,6 +1,7 @@
 """The one refresh that may run at a time: its lock, its progress, and starting or stopping it from elsewhere."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from filelock import FileLock, Timeout
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from relief import paths
 from relief.errors import ReliefError
@@ -45,7 +46,7 @@ class Progress(BaseModel):
 
     def save(self) -> None:
         self._saved = time.monotonic()
-        paths.replace_text(_progress_file(), self.model_dump_json())
+        paths.replace_text(_progress_file(), self.model_dump_json(), durable=False)
 
 
 def _progress_file() -> Path:
@@ -58,12 +59,16 @@ def _lock(timeout: float) -> FileLock:
 
 @contextmanager
 def exclusive(who: str) -> Iterator[Progress]:
-    """Be the only refresh, and record how it ends. The system frees the lock if the process dies."""
+    """Be the only refresh, start and end with no scratch files, and record the outcome.
+
+    The system frees the lock if the process dies.
+    """
     try:
         held = _lock(timeout=0.5).acquire()
     except Timeout:
         raise ReliefError(BUSY) from None
     with held:
+        _clear_scratch()
         progress = Progress(pid=os.getpid(), who=who, started=journal.now())
         try:
             yield progress
@@ -72,6 +77,7 @@ def exclusive(who: str) -> Iterator[Progress]:
             progress.message = str(error) if isinstance(error, ReliefError) else "The refresh did not finish."
             raise
         finally:
+            _clear_scratch()
             with suppress(OSError):
                 progress.save()
 
@@ -86,9 +92,10 @@ def is_running() -> bool:
 
 def last_progress() -> Progress | None:
     running = is_running()
-    if not _progress_file().exists():
+    try:
+        progress = Progress.model_validate_json(_progress_file().read_bytes())
+    except (FileNotFoundError, ValidationError):
         return None
-    progress = Progress.model_validate_json(_progress_file().read_bytes())
     if progress.state == "running" and not running:
         progress.state, progress.message = "cancelled", "The refresh was stopped before it finished."
     return progress
@@ -124,6 +131,18 @@ def run_to_end(arguments: Sequence[str]) -> None:
 
 
 def cancel() -> None:
+    """End the refresh at once. That is safe at any point, as nothing outside its scratch folder is half-written."""
     if (progress := last_progress()) and progress.state == "running":
         with suppress(ProcessLookupError):
             os.kill(progress.pid, signal.SIGTERM)
+        with suppress(Timeout), _lock(timeout=5):
+            _clear_scratch()
+
+
+def scratch() -> Path:
+    """The running refresh's working folder."""
+    return paths.private_folder("scratch")
+
+
+def _clear_scratch() -> None:
+    shutil.rmtree(paths.home() / "scratch", ignore_errors=True)

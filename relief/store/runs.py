@@ -41,12 +41,9 @@ class Run:
     def _reading(self) -> Iterator[None]:
         try:
             yield
-        except (
-            duckdb.IOException,
-            duckdb.CatalogException,
-            duckdb.SerializationException,
-            duckdb.FatalException,
-        ) as error:
+        except (duckdb.BinderException, duckdb.ParserException, duckdb.OutOfMemoryException):
+            raise  # The fault is the query's, not the file's.
+        except duckdb.Error as error:
             raise UnreadableRunError(
                 f"Run {self.id} is damaged and cannot be read. The owner can roll back to an earlier run, on the "
                 "Runs page or with `relief runs rollback`, or refresh from the files again."

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, get_args
+from typing import Any, Literal, NoReturn, get_args
 
 import streamlit as st
 
@@ -59,8 +59,12 @@ def require(role: Role) -> User:
 def admit() -> User:
     """The user, or else a page that says how to get in and nothing more."""
     user = current_user()
-    if user and user.roles:
-        return user
+    if not user or not user.roles:
+        _turn_away(user)
+    return user
+
+
+def _turn_away(user: User | None) -> NoReturn:
     st.title("Relief")
     if user:
         st.text(f"{user.name} has no access. Ask the owner to list you in rules/access.yaml.")

@@ -42,6 +42,12 @@ def _choose(run: Run, field: str, everything: str) -> str | None:
     )
 
 
+def stop_if_empty(run: Run, view: View) -> None:
+    if ranking(run, view).empty:
+        st.info("No complaint in the last year matches these filters. Clear the product or the company.")
+        st.stop()
+
+
 def choose_level(run: Run, view: View) -> View:
     has_parts = run.manifest.has("sub_issue")
     help_text = None if has_parts else "The data has no sub-issue column."
@@ -71,13 +77,12 @@ def priced_ranking(run: Run, view: View) -> pd.DataFrame:
     return ordered(table, "expected_dollars") if by_dollars and "expected_dollars" in table else table
 
 
-def choose_issue(run: Run, view: View) -> View | None:
-    """The view narrowed to one issue, and maybe one of its sub-issues. None if there are no issues in view."""
+def choose_issue(run: Run, view: View) -> View:
+    """The view narrowed to one issue, and maybe one of its sub-issues."""
     issues = {name_of(row): row for row in ranking(run, view).to_dict("records")}
-    if not issues:
-        return None
+    if (linked := st.query_params.get("issue")) and linked not in issues:
+        st.toast(literal(f"{linked} is not in this view, so the top issue is shown."))
     # The first issue is not the widget's default, so that the address always names the issue on show.
-    linked = st.query_params.get("issue")
     if st.session_state.get("issue") not in issues:
         st.session_state["issue"] = linked if linked in issues else next(iter(issues))
     row = issues[st.selectbox("Issue", list(issues), None, key="issue", **IN_ADDRESS) or next(iter(issues))]

@@ -2,6 +2,7 @@
 
 import math
 from datetime import date
+from typing import Any
 
 import streamlit as st
 
@@ -18,7 +19,7 @@ from relief.vocabulary import NOT_STATED, SUB_ISSUE
 
 MAX_DOWNLOAD_ROWS = 100_000
 MAX_NOTE_CHARACTERS = 2000
-DATES = {"min_value": date(2000, 1, 1), "max_value": date(2100, 1, 1), "format": "YYYY-MM-DD"}
+DATES: dict[str, Any] = {"min_value": date(2000, 1, 1), "max_value": date(2100, 1, 1), "format": "YYYY-MM-DD"}
 
 
 def complaints(run: Run, view: View) -> None:

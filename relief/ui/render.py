@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
+from textwrap import shorten
 from typing import Any
 
 import pandas as pd
@@ -18,6 +19,8 @@ ALERTS = {
     "bad": (st.error, "cancel"),
 }
 COLOURS = {"good": "green", "warning": "orange", "bad": "red"}
+ROW_HEIGHT = 30
+SHORTENED = {"issue": 48, "sub_issue": 48, "product": 28}
 GRID_FORMATS = {
     columns.COUNT: "%,.0f",
     columns.CASES: "%,.1f",
@@ -92,7 +95,7 @@ def download(name: str, frame: Callable[[], pd.DataFrame], *, generated: bool, n
     )
 
 
-def grid(frame: pd.DataFrame, names: Sequence[str], widths: Mapping[str, int] = {}, **options: Any) -> Any:
+def grid(frame: pd.DataFrame, names: Sequence[str], rows: int, **options: Any) -> Any:
     """A long table that sorts and scrolls. Numbers stay numbers, written as everywhere else."""
     shown, config = frame[list(names)].copy(), {}
     for name in names:
@@ -105,8 +108,26 @@ def grid(frame: pd.DataFrame, names: Sequence[str], widths: Mapping[str, int] = 
             shown[name] *= 100 if spec == columns.PERCENT else 1
         else:
             shown[name] = shown[name].map(partial(columns.write, name=name))
-        config[name] = kind(columns.label(name), width=widths.get(name))
-    return st.dataframe(shown, column_config=config, hide_index=True, placeholder=columns.MISSING, **options)
+        if name in SHORTENED:
+            shown[name] = shown[name].map(partial(shorten, width=SHORTENED[name], placeholder="\u2026"))
+        config[name] = kind(columns.label(name), width=_width(name, shown[name]))
+    height = ROW_HEIGHT * min(len(shown), rows) + 36
+    return st.dataframe(
+        shown,
+        column_config=config,
+        hide_index=True,
+        row_height=ROW_HEIGHT,
+        height=height,
+        placeholder=columns.MISSING,
+        **options,
+    )
+
+
+def _width(name: str, values: pd.Series) -> int | None:
+    """Streamlit sizes a column from a sample of its rows, which cuts off a rare long note."""
+    if name == "note":
+        return max(44, 16 + 6 * max(map(len, values)))
+    return {"rank": 44, "trend": 70}.get(name)
 
 
 def tabs(key: str, sections: Mapping[str, Callable[[], None]]) -> None:

@@ -20,6 +20,7 @@ from relief.vocabulary import ISSUE, PERIOD_DAYS
 
 SPIKE_PERIODS = 6
 MEDIAN_CHI_SQUARE = 0.455
+TRIM = 9
 COLUMNS = [*ISSUE, "direction", "kind", "since", "through", "complaints", "usual", "p_value"]
 
 
@@ -94,7 +95,8 @@ def find_changes(
         ]
     found = pd.DataFrame(rows, columns=["key", "kind", "start", "stop", "complaints", "usual", "p_value"])
     found = found.assign(falls=found["kind"] == "faller", size=(found["complaints"] - found["usual"]).abs())
-    strongest = found.sort_values(["falls", "p_value", "size"], ascending=[True, True, False]).drop_duplicates("key")
+    found["surprise"] = found["size"] / (found["usual"] + 1) ** 0.5
+    strongest = found.sort_values(["falls", "surprise"], ascending=[True, False]).drop_duplicates("key")
     return strongest.sort_values(["falls", "size"], ascending=[True, False]).astype({"key": int})
 
 
@@ -118,14 +120,20 @@ def _p_values(
 
 
 def _dispersion(complaints: np.ndarray, covered: np.ndarray) -> np.ndarray:
-    """Variance over mean, from differences between neighbouring periods, with the largest trimmed. At least 1."""
+    """Each issue's variance over its mean, from differences between neighbouring periods, the largest trimmed.
+
+    No issue is taken to be steadier than the typical one, and the excess over pure chance is doubled: it is
+    estimated from few periods, and lumpy counts have long tails.
+    """
     whole = (covered[:-1] == 1) & (covered[1:] == 1)
-    if not whole.any():
-        return np.ones(len(complaints))
     newer, older = complaints[:, :-1][:, whole], complaints[:, 1:][:, whole]
+    active = (newer + older).any(axis=1)
+    if not active.any():
+        return np.ones(len(complaints))
     squares = np.nan_to_num(divide((newer - older) ** 2, newer + older))
     typical = np.maximum(np.median(squares, axis=1, keepdims=True) / MEDIAN_CHI_SQUARE, 1)
-    return np.maximum(np.minimum(squares, 6 * typical).mean(axis=1), 1)
+    own = np.nan_to_num(divide(np.minimum(squares, TRIM * typical).sum(axis=1), (newer + older > 0).sum(axis=1)))
+    return 2 * np.maximum(own, max(np.median(own[active]), 1)) - 1
 
 
 @lru_cache(maxsize=64)

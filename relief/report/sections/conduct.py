@@ -23,7 +23,7 @@ def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
     """The ranking with its range in words, what stands out, its team and who is fixing it."""
     kinds = table[ISSUE].merge(movers(run, view), how="left")["kind"]
     notes = [
-        ", ".join([write(kind, "kind")] * pd.notna(kind) + ["New entry"] * new + ["Burst"] * burst)
+        ", ".join([write(kind, "kind")] * pd.notna(kind) + ["New"] * new + ["Burst"] * burst)
         for kind, new, burst in zip(kinds, table["new_entry"], table["burst"], strict=True)
     ]
     assigned = actions.current(run).query("owner != ''")
@@ -62,7 +62,7 @@ def how_to_read(run: Run, view: View) -> Text:
     return Text(
         f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the serving "
         f"fit. The range's width is {spread}. The relief rate is that of the window's complaints closed so far. "
-        "Burst marks a row whose complaints came largely at once; the forecast expects most of those not to recur.",
+        "New marks an entry into the top ten. Burst marks a row whose complaints came largely at once; the forecast expects most of those not to recur.",
         "note",
     )
 

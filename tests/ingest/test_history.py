@@ -1,0 +1,102 @@
+"""Many files, one history."""
+
+import pandas as pd
+import pytest
+
+from relief.store import live
+from tests.support import (
+    EXPLAINED,
+    HEADER,
+    ID,
+    RECEIVED,
+    RELIEF,
+    RESPONSE,
+    ROWS,
+    TEXT,
+    as_csv,
+    check,
+    export,
+    new_home,
+    refresh,
+    relief,
+    write,
+)
+
+
+def row(response, day="2024-01-15", text="", identity="7"):
+    return [day, "Credit card", "Fees or interest", text, "", response, identity]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "relief_cases", "conflicts"),
+    [
+        (RELIEF, "In progress", 1, 0),
+        ("In progress", RELIEF, 1, 0),
+        (RELIEF, EXPLAINED, 0, 1),
+        (EXPLAINED, RELIEF, 1, 1),
+    ],
+)
+def test_closed_beats_open_and_then_the_later_file_wins(earlier, later, relief_cases, conflicts, tmp_path):
+    first = write(tmp_path / "z.csv", as_csv([row(earlier, text="The only text")]))
+    second = write(tmp_path / "a.csv", as_csv([row(later, identity="007"), row(EXPLAINED, "2024-01-20", identity="8")]))
+    found = check(first, second)
+    assert (found["complaints"], found["duplicates"], found["with_narrative"]) == (2, 1, 1)
+    assert (found["monetary_relief"], found["conflicts"]) == (relief_cases, conflicts)
+
+
+def test_one_id_on_two_complaints_is_refused_naming_both(tmp_path):
+    message = relief("check", write(tmp_path / "a.csv", as_csv([*ROWS, [*ROWS[1][:-1], "1"]])), fails=True)
+    assert "The ID 1 " in message
+    assert "a.csv, row 2" in message
+    assert "a.csv, row 5" in message
+
+
+def test_rows_without_ids_are_never_merged(tmp_path):
+    assert check(write(tmp_path / "a.csv", as_csv([row(RELIEF, identity="")] * 3)))["complaints"] == 3
+    assert check(write(tmp_path / "b.csv", as_csv([row(RELIEF)[:-1]] * 3, HEADER[:-1])))["complaints"] == 3
+
+
+def test_adding_an_extract_equals_reading_everything_at_once(complaints, home):
+    complaints[TEXT] = ("Text " + complaints[ID]).where(complaints.index % 50 == 0)
+    early = complaints[complaints[RECEIVED] < "2026-11-01"]
+    refresh(early.assign(**{RESPONSE: early[RESPONSE].mask(early[RECEIVED] > "2026-10-01", "In progress")}))
+    (home / "inputs" / "complaints.csv").unlink()
+    extract = complaints[complaints[RECEIVED] > "2026-09-15"].drop(columns=TEXT)
+    added = refresh(extract, "--add", name="extract.csv").manifest.reconciliation
+    relief("refresh")
+    assert live.live_run().manifest.reconciliation.repeated_files == ["extract.csv"]
+    scores = export("scores").sort_values(["model", "complaint_id"], ignore_index=True)
+    new_home("whole")
+    whole = refresh(complaints).manifest.reconciliation
+    pd.testing.assert_frame_equal(scores, export("scores").sort_values(["model", "complaint_id"], ignore_index=True))
+    assert (added.tagged, added.complaints) == (whole.tagged, whole.complaints)
+    assert added.with_narrative == early[TEXT].notna().sum()
+
+
+def test_as_of_hides_outcomes_loses_nothing_and_is_not_repeated(complaints):
+    run = refresh(complaints, "--as-of", "2026-08-31")
+    scores = export("scores")
+    assert str(run.manifest.data_end) == scores["received"].max() == "2026-08-31"
+    assert scores.dropna(subset="outcome")["received"].max() == "2026-07-02"
+    relief("refresh", "--add")
+    assert live.live_run().manifest.complaints == len(complaints)
+
+
+def test_original_labels_are_kept(complaints):
+    run = refresh(complaints.replace("Checking or savings account", "Bank account or service"))
+    pairs = run.query("SELECT DISTINCT filings.product AS filed, forms.product FROM filings JOIN forms USING (form_id)")
+    assert pairs.set_index("filed")["product"]["Bank account or service"] == "Checking or savings account"
+
+
+def test_company_forgives_case_and_suggests(complaints, tmp_path):
+    path = write(tmp_path / "a.csv", complaints)
+    found = check(path, "--company", "quillon SAVINGS")
+    assert found["complaints"] == (complaints["Company"] == "Quillon Savings").sum()
+    assert found["set_aside"] == len(complaints) - found["complaints"]
+    assert 'Did you mean: "Quillon Savings"' in relief("check", path, "--company", "Quilon", fails=True)
+
+
+def test_the_sample_never_mixes_with_real_data(sample_run, complaints):
+    assert "never mixes" in relief("refresh", "--sample", "--add", fails=True)
+    run = refresh(complaints, "--add")
+    assert (run.manifest.generated, run.manifest.complaints) == (False, len(complaints))

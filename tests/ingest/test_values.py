@@ -1,0 +1,105 @@
+from datetime import date, timedelta
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from relief import rules
+from relief.errors import ReliefError
+from relief.ingest import labels, values
+from relief.ingest.dates import covered_span, read_dates
+from tests.support import EXPLAINED, RECEIVED, RESPONSE, ROWS, as_csv, check, relief, set_rules, write
+
+SPELLINGS = ["%Y-%m-%d", "%m/%d/%y", "%d/%m/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%Y%m%d"]
+
+
+@given(st.lists(st.dates(date(2011, 1, 1), date(2026, 12, 31)), max_size=10), st.sampled_from(SPELLINGS))
+def test_dates_round_trip(days, spelling):
+    days = [*days, date(2020, 1, 31)]
+    assert read_dates([day.strftime(spelling) for day in days], "a.csv", None) == days
+
+
+@pytest.mark.parametrize(
+    ("text", "day"),
+    [("45306", date(2024, 1, 15)), ("1705276800000", date(2024, 1, 15)), ("March 2024", None), ("31/31/2024", None)],
+)
+def test_other_date_spellings(text, day):
+    assert read_dates([text], "a.csv", None) == [day]
+
+
+def test_a_date_is_the_day_as_written(tmp_path):
+    path = write(tmp_path / "a.csv", as_csv([["2024-01-15T23:30:00-05:00", *ROWS[0][1:]]]))
+    assert check(path)["first_received"] == "2024-01-15"
+
+
+def test_ambiguous_dates_must_be_stated_unless_the_layout_is_the_bureaus(tmp_path):
+    own = write(tmp_path / "own.csv", as_csv([["09/12/19", *ROWS[0][1:]]]))
+    assert "date_order: day_first" in relief("check", own, fails=True)
+    set_rules("columns", date_order="day_first")
+    assert check(own)["first_received"] == "2019-12-09"
+    header = [RECEIVED, "Product", "Sub-product", "Issue", "Sub-issue", "Company", "Date sent to company", RESPONSE]
+    bureau = write(tmp_path / "bureau.csv", as_csv([["09/12/19", "Card", "", "Fees", "", "A", "", EXPLAINED]], header))
+    assert check(bureau)["first_received"] == "2019-09-12"
+
+
+def test_mixed_date_orders_are_refused():
+    with pytest.raises(ReliefError, match="13/01/2024 and 01/14/2024"):
+        read_dates(["13/01/2024", "01/14/2024"], "a.csv", "day_first")
+
+
+def test_stray_dates_do_not_move_the_span():
+    days = {date(2024, 1, 1) + timedelta(n): 20 for n in range(366)}
+    strays = {date(2011, 5, 1): 1, date(2025, 1, 9): 2, date(2025, 8, 1): 1}
+    assert covered_span(pd.Series(days | strays)) == (date(2024, 1, 1), date(2024, 12, 31))
+    assert covered_span(pd.Series(days | {date(2025, 1, 5): 1}))[1] == date(2025, 1, 5)
+
+
+@pytest.mark.parametrize(
+    ("words", "amounts"),
+    [
+        (["$1,234.50", "(12)", "", "1,000"], [1234.5, -12, None, 1000]),
+        (["1.234,50", "1.000", "7"], [1234.5, 1000, 7]),
+        (["1.234", "0.5"], [1.234, 0.5]),
+    ],
+)
+def test_amounts(words, amounts):
+    assert values.amounts(words, "a.csv") == amounts
+
+
+@pytest.mark.parametrize("words", [["1.234"], ["1,234.50", "12,50"]])
+def test_unclear_amounts_are_refused(words):
+    with pytest.raises(ReliefError, match="cents"):
+        values.amounts(words, "a.csv")
+
+
+def test_the_banks_own_file_is_mapped_and_nothing_unknown_is_guessed(tmp_path):
+    rows = [["2024-01-15", "Card", "", "Refunded", "Senior", "$40"], ["2024-01-16", "", "Fees", "Declined", "", "tbc"]]
+    path = write(tmp_path / "own.csv", as_csv(rows, ["Opened", "Line", "Cause", "Result", "Tags", "Paid"]))
+    columns = {"Opened": "received", "Line": "product", "Cause": "issue", "Result": "response", "Paid": "amount"}
+    set_rules("columns", columns=columns, outcomes={"refunded": "relief"})
+    assert 'row 3: the outcome "Declined" is not known. Add this line' in relief("check", path, fails=True)
+    outcomes = {"refunded": "relief", "Declined": "no_relief"}
+    set_rules("columns", columns=columns, outcomes=outcomes)
+    assert '"Senior": Older American' in relief("check", path, fails=True)
+    set_rules("columns", columns=columns, outcomes=outcomes, tags={"Senior": "Older American"})
+    assert 'row 3: the amount "tbc"' in relief("check", path, fails=True)
+    found = check(write(path, path.read_text().replace("tbc", "")))
+    assert (found["complaints"], found["monetary_relief"], found["tagged"]) == (2, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("product", "sub_product", "now"),
+    [
+        ("Bank account or service", "Checking account", "Checking or savings account"),
+        ("Consumer Loan", "Vehicle lease", "Vehicle loan or lease"),
+        ("consumer loan", "Title loan", "Payday loan, title loan, personal loan, or advance loan"),
+        ("Credit card or prepaid card", "Store credit card", "Credit card"),
+        ("Credit card or prepaid card", "Gift card", "Prepaid card"),
+        ("Credit card or prepaid card", "Not stated", "Credit card or prepaid card"),
+        ("Credit reporting", "Not stated", "Credit reporting or other personal consumer reports"),
+    ],
+)
+def test_renames(product, sub_product, now):
+    forms = pd.DataFrame({"product": [product], "sub_product": sub_product, "issue": "Fees"})
+    assert labels.rename(forms, rules.load(rules.Taxonomy))["product"].item() == now

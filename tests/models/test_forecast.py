@@ -1,0 +1,40 @@
+import numpy as np
+import pytest
+from scipy.stats import nbinom
+
+from relief import rules
+from relief.models import forecast
+
+
+def expected(complaints, covered=None):
+    complaints = np.array([complaints], float)
+    covered = forecast.coverage(complaints[0], 999) if covered is None else covered
+    pace = rules.load(rules.RankingRules).pace
+    return [value.item() for value in forecast.expected_relief(complaints * 0.2, complaints, covered, 90, pace)]
+
+
+def test_a_steady_pace_is_carried_forward_despite_incomplete_or_missing_periods():
+    assert expected([50] * 24)[0] == pytest.approx(60)
+    assert expected([10] + [50] * 23)[0] == pytest.approx(60)
+    assert expected([50, 50, 0, 0] + [50] * 20)[0] == pytest.approx(60)
+    assert expected([50] * 8 + [0] * 16, forecast.coverage(np.array([50] * 8 + [0] * 16), 120))[0] == pytest.approx(60)
+
+
+def test_a_burst_is_discounted_but_widens_the_range():
+    damped, face_value = expected([50, 1000] + [50] * 22)
+    assert 60 < damped < face_value / 2
+
+
+def test_the_range_is_the_negative_binomials():
+    means = np.array([0.01, 3.0, 40.0, 5000.0])
+    variance = means + 0.25 * means**1.5
+    low, high = nbinom.interval(0.9, means**2 / (variance - means), means / variance)
+    assert np.array(forecast.likely_range(means, means, 0.5)).tolist() == [low.tolist(), [1, *high[1:]]]
+
+
+def test_the_spread_is_learnt():
+    means = np.full(4000, 200.0)
+    size = np.sqrt(means) / 0.8**2
+    actual = np.random.default_rng(0).negative_binomial(size, size / (size + means))
+    assert forecast.learn_spread(means, means, actual) == pytest.approx(0.8, abs=0.06)
+    assert forecast.learn_spread(means[:5], means[:5], actual[:5]) is None

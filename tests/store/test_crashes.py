@@ -1,0 +1,99 @@
+"""Whatever happens to a refresh, the live run and the journal stay intact and the next refresh works."""
+
+import os
+import resource
+import shutil
+import sqlite3
+import subprocess
+import time
+from contextlib import closing
+from types import SimpleNamespace
+
+import pytest
+
+from relief.store import actions, job, live
+from relief.store.runs import open_run, run_ids
+from tests.support import export, refresh, relief
+
+KILLS = 50
+
+
+@pytest.fixture
+def still_whole(complaints, home):
+    """Makes a live run with a journal entry; calling the result checks that both are still there."""
+    actions.record(
+        refresh(complaints), "someone", {"product": "Credit card", "issue": "Fees or interest"}, {"owner": "A"}
+    )
+    ranking = export("ranking")
+
+    def check():
+        assert export("ranking").equals(ranking)
+        assert actions.current(live.live_run())["owner"].tolist() == ["A"]
+        with closing(sqlite3.connect(home / "journal.sqlite")) as con:
+            assert con.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+
+    yield check
+    relief("refresh")
+    check()
+    assert not (home / "scratch").exists()
+    assert all(open_run(run_id).manifest.complaints == len(complaints) for run_id in run_ids())
+
+
+def started():
+    """A refresh that has just announced its first stage."""
+    process = subprocess.Popen([*job.COMMAND, "refresh"], stderr=subprocess.PIPE, text=True)
+    assert "Checking" in process.stderr.readline()
+    return process
+
+
+def test_kill_9_at_any_point(still_whole):
+    with started() as process:
+        start = time.monotonic()
+        assert any("is live" in line for line in process.stderr)
+        length = time.monotonic() - start
+    for point in range(KILLS):
+        with started() as process:
+            time.sleep(length * point / (KILLS - 1))
+            process.kill()
+        still_whole()
+    assert len(run_ids()) < KILLS
+
+
+def test_running_out_of_room_midway(still_whole):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (600_000, 600_000))
+
+    result = subprocess.run([*job.COMMAND, "refresh"], capture_output=True, text=True, preexec_fn=limit)
+    assert result.returncode == 1
+    assert result.stderr.splitlines()[-1].startswith("Error: The disk is full")
+    still_whole()
+
+
+def test_free_disk_is_checked_first(still_whole):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**6))
+        assert "too full" in relief("refresh", fails=True)
+
+
+def test_only_one_refresh_runs_at_a_time(still_whole):
+    with job.exclusive("someone"):
+        result = subprocess.run([*job.COMMAND, "refresh"], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, f"Error: {job.BUSY}\n")
+
+
+def test_a_refresh_started_from_the_page_can_be_cancelled(still_whole, home):
+    before = run_ids()
+    job.start(["--sample"], "owner@example.com")
+    progress = job.last_progress()
+    assert (progress.who, progress.state) == ("owner@example.com", "running")
+    assert os.getsid(progress.pid) != os.getsid(0)
+    job.cancel()
+    assert (job.last_progress().state, run_ids()) == ("cancelled", before)
+    assert not (home / "scratch").exists()
+
+
+def test_a_backup_restores(still_whole, home, tmp_path):
+    archive = shutil.make_archive(tmp_path / "backup", "gztar", home)
+    shutil.rmtree(home)
+    shutil.unpack_archive(archive, home, filter="data")
+    still_whole()
