@@ -258,7 +258,7 @@ def load_run_rules() -> RunRules:
 
 def _read(path: Path) -> Any:
     try:
-        return yaml.safe_load(path.read_bytes()) or {}
+        return yaml.load(path.read_bytes(), yaml.CSafeLoader) or {}
     except (yaml.YAMLError, ValueError) as error:
         raise ReliefError(f"{path} is not valid YAML: {' '.join(str(error).split())}") from None
 

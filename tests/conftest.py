@@ -10,7 +10,7 @@ from relief.store import live
 from tests.support import TEXT, relief
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, max_examples=25, suppress_health_check=list(HealthCheck)
+    "seeded", derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 

@@ -43,7 +43,7 @@ def check(*arguments):
 
 
 def table(*arguments):
-    return pd.read_csv(io.StringIO(relief(*arguments)), dtype={"complaint_id": str}, float_precision="round_trip")
+    return pd.read_csv(io.StringIO(relief(*arguments)), dtype={"complaint_id": str})
 
 
 def export(*arguments):

@@ -13,7 +13,7 @@ from relief.ui.page import script
 from relief.ui.render import literal
 from relief.views.ranking import ordered, ranking, with_dollars
 from relief.views.view import View, spelled
-from relief.vocabulary import DEFAULT_WINDOW, NOT_STATED, WINDOWS
+from relief.vocabulary import DEFAULT_WINDOW, ISSUE, NOT_STATED, WINDOWS
 
 IN_ADDRESS: dict[str, Any] = {"bind": "query-params", "persist_state": "session"}
 
@@ -80,18 +80,31 @@ def priced_ranking(run: Run, view: View) -> pd.DataFrame:
 def choose_issue(run: Run, view: View) -> View:
     """The view narrowed to one issue, and maybe one of its sub-issues."""
     issues = {name_of(row): row for row in ranking(run, view).to_dict("records")}
-    if (linked := st.query_params.get("issue")) and linked not in issues:
-        st.toast(literal(f"{linked} is not in this view, so the top issue is shown."))
-    # The first issue is not the widget's default, so that the address always names the issue on show.
-    if st.session_state.get("issue") not in issues:
-        st.session_state["issue"] = linked if linked in issues else next(iter(issues))
-    row = issues[st.selectbox("Issue", list(issues), None, key="issue", **IN_ADDRESS) or next(iter(issues))]
+    row = issues[_choose_here("Issue", "issue", list(issues), next(iter(issues)))]
     view = replace(view, product=row["product"], issue=row["issue"])
     parts = ranking(run, replace(view, by_sub_issue=True))["sub_issue"].tolist()
-    part = st.selectbox("Sub-issue", parts, None, key="sub_issue", placeholder="All sub-issues", **IN_ADDRESS)
+    part = _choose_here("Sub-issue", "sub_issue", parts, None)
     return replace(view, sub_issue=part, by_sub_issue=bool(part))
 
 
+def _choose_here(label: str, name: str, options: list[str], default: str | None) -> Any:
+    """A choice that the address always names, even the default: the top issue today may not be tomorrow's."""
+
+    def remember() -> None:
+        if st.session_state[name]:
+            st.query_params[name] = st.session_state[name]
+        else:
+            st.query_params.pop(name, None)
+
+    linked = st.query_params.get(name)
+    if default and linked and linked not in options:
+        st.toast(literal(f"{linked} is not in this view, so the top issue is shown."))
+    st.session_state[name] = linked if linked in options else default
+    if st.session_state[name] != linked:
+        remember()
+    return st.selectbox(label, options, 0 if default else None, key=name, on_change=remember, placeholder="All")
+
+
 def open_issue(row: pd.Series) -> None:
-    st.session_state.update(issue=name_of(row.drop("sub_issue", errors="ignore")), sub_issue=row.get("sub_issue"))
-    st.switch_page(script("issue"))
+    address = {"issue": name_of(row[ISSUE]), **row.filter(["sub_issue"])}
+    st.switch_page(script("issue"), query_params=address)

@@ -39,9 +39,9 @@ class Page:
 
 def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) -> Page:
     admit()
-    user, model = require(role), METADATA
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title(title, anchor=False, width="content")
+    user, model = require(role), METADATA
     try:
         run = live.live_run()
     except ReliefError as error:

@@ -34,7 +34,7 @@ def measure(cells: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     # Scores explain part of the outcomes' variance, which narrows the gap's interval below the rate's.
     explained = np.sqrt(np.clip(divide(brier - (mean_score - rate) ** 2, rate * (1 - rate)), 0, 1))
     below, above = ((limit - rate) * np.nan_to_num(explained, nan=1) for limit in wilson(cases, n))
-    return table.assign(
+    columns = dict(
         complaints=n.astype(int),
         relief=cases.astype(int),
         flagged=flagged.astype(int),
@@ -52,6 +52,7 @@ def measure(cells: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
         **proportion("precision", caught, flagged),
         **_lift(caught, flagged, cases, n),
     )
+    return table.join(pd.DataFrame(columns))
 
 
 def _lift(caught: np.ndarray, flagged: np.ndarray, cases: np.ndarray, n: np.ndarray) -> dict[str, np.ndarray]:

@@ -21,6 +21,7 @@ from relief.vocabulary import ISSUE, PERIOD_DAYS
 SPIKE_PERIODS = 6
 MEDIAN_CHI_SQUARE = 0.455
 TRIM = 9
+CAUTION = 1.6
 COLUMNS = [*ISSUE, "direction", "kind", "since", "through", "complaints", "usual", "p_value"]
 
 
@@ -67,7 +68,9 @@ def find_changes(
         if exposure[each.now].any() and exposure[each.before].sum() >= (each.before.stop - each.before.start) / 2
     ]
     level = false_alarm_rate / max(len(comparisons) * (complaints[:, : 2 * periods + 1].sum(axis=1) >= 5).sum(), 1)
-    dispersion, rows = _dispersion(complaints[:, 1 : 2 * YEAR], covered[1 : 2 * YEAR]), []
+    # Given a year of earlier periods, a spike need not raise its own bar.
+    calm = slice(SPIKE_PERIODS if covered[SPIKE_PERIODS:].sum() >= YEAR else 1, 3 * YEAR)
+    dispersion, rows = _dispersion(complaints[:, calm], covered[calm]), []
     for each in comparisons:
         now, before = complaints[:, each.now].sum(axis=1), complaints[:, each.before].sum(axis=1)
         days = exposure[each.now].sum(), exposure[each.before].sum()
@@ -122,7 +125,7 @@ def _p_values(
 def _dispersion(complaints: np.ndarray, covered: np.ndarray) -> np.ndarray:
     """Each issue's variance over its mean, from differences between neighbouring periods, the largest trimmed.
 
-    No issue is taken to be steadier than the typical one, and the excess over pure chance is doubled: it is
+    No issue is taken to be steadier than the typical one, and the excess over pure chance is enlarged: it is
     estimated from few periods, and lumpy counts have long tails.
     """
     whole = (covered[:-1] == 1) & (covered[1:] == 1)
@@ -133,7 +136,7 @@ def _dispersion(complaints: np.ndarray, covered: np.ndarray) -> np.ndarray:
     squares = np.nan_to_num(divide((newer - older) ** 2, newer + older))
     typical = np.maximum(np.median(squares, axis=1, keepdims=True) / MEDIAN_CHI_SQUARE, 1)
     own = np.nan_to_num(divide(np.minimum(squares, TRIM * typical).sum(axis=1), (newer + older > 0).sum(axis=1)))
-    return 2 * np.maximum(own, max(np.median(own[active]), 1)) - 1
+    return 1 + CAUTION * (np.maximum(own, max(np.median(own[active]), 1)) - 1)
 
 
 @lru_cache(maxsize=64)

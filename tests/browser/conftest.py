@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 from relief.store import job
 from tests.browser.driving import TOKEN
 
-expect.set_options(timeout=40_000)
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +29,8 @@ def visitor(browser):
     outside = []
 
     def refuse(route):
-        outside.append(route.request.url)
+        if "/oauth2/" not in route.request.frame.url:  # The mock provider's own page asks for a style sheet.
+            outside.append(route.request.url)
         route.abort()
 
     with ExitStack() as stack:
@@ -39,7 +40,6 @@ def visitor(browser):
             context.route(lambda url: url.startswith("http") and not url.startswith("http://127.0.0.1:"), refuse)
             return context.new_page()
 
-        new_tab.outside = outside
         yield new_tab
     assert not outside
 

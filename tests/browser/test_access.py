@@ -65,9 +65,6 @@ def team(request, sample_run, home, port, serve, visitor):
             tab.get_by_role("button", name=name, exact=True).click()
             tab.wait_for_url(f"{url}/**")
             settle(tab)
-            visitor.outside[:] = [
-                address for address in visitor.outside if not address.endswith(".css")
-            ]  # The provider's.
             return tab
 
         yield url, sign_in

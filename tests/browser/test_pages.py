@@ -81,7 +81,8 @@ def test_the_conduct_teams_morning(name, request, run_from, serve, visitor):
     if name != "bank-of-america":
         choose(tab, "Company", "Quillon Savings" if name == "sample" else "Bank of America")
         sees(tab, "it may mean refusing too often")
-        click(tab, "Clear")
+        tab.get_by_role("button", name="Clear value").last.click()
+        sees(tab, "Choose a company")
     click(tab, "Issues", "link")
     sees(tab, dollars)
     assert "product=Credit+card" in tab.url

@@ -1,6 +1,8 @@
 """Whatever happens to a refresh, the live run and the journal stay intact and the next refresh works."""
 
+import multiprocessing
 import os
+import signal
 import resource
 import shutil
 import sqlite3
@@ -39,24 +41,34 @@ def still_whole(complaints, home):
     assert all(open_run(run_id).manifest.complaints == len(complaints) for run_id in run_ids())
 
 
-def started():
-    """A refresh that has just announced its first stage."""
-    process = subprocess.Popen([*job.COMMAND, "refresh"], stderr=subprocess.PIPE, text=True)
-    assert "Checking" in process.stderr.readline()
-    return process
+def announce_and_refresh(home, pipe):
+    os.environ["RELIEF_HOME"] = str(home)
+    pipe.send("starting")
+    relief("refresh")
 
 
-def test_kill_9_at_any_point(still_whole):
-    with started() as process:
+def test_kill_9_at_any_point(still_whole, home):
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["relief.refresh", __name__])
+
+    def run_for(seconds):
+        ours, theirs = context.Pipe()
+        process = context.Process(target=announce_and_refresh, args=(home, theirs))
+        process.start()
+        ours.recv()
         start = time.monotonic()
-        assert any("is live" in line for line in process.stderr)
-        length = time.monotonic() - start
+        process.join(seconds)
+        process.kill()
+        process.join()
+        return time.monotonic() - start, process.exitcode
+
+    length, code = run_for(None)
+    assert code == 0
+    codes = []
     for point in range(KILLS):
-        with started() as process:
-            time.sleep(length * point / (KILLS - 1))
-            process.kill()
+        codes.append(run_for(length * point / (KILLS - 1))[1])
         still_whole()
-    assert len(run_ids()) < KILLS
+    assert set(codes) - {0} == {-signal.SIGKILL}
 
 
 def test_running_out_of_room_midway(still_whole):

@@ -1,0 +1,92 @@
+"""Compare recipes for the metadata model on rolling two-month holdouts, and backtest the ranking.
+
+python -m benchmarks.accuracy FILE...
+
+Holdouts before the test months, on which recipes may be chosen, are reported apart from those in them.
+"""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
+
+from relief import rules
+from relief.ingest.check import scratch_history
+from relief.ingest.sheet import HeaderReader
+from relief.models.cells import Cells, count_cells
+from relief.models.metadata import BENCHMARK_RECIPES, FormModel, one_hot_recipe
+from relief.models.split import split_months
+from relief.validation.backtest import backtest
+from relief.validation.metrics import auroc_within, measure
+from relief.vocabulary import FORM
+
+HOLDOUTS = 14
+MIN_TRAINING_MONTHS = 5
+MAX_CATEGORIES = 200
+
+Scorer = Callable[[pd.DatetimeIndex], np.ndarray]
+
+
+def candidates(cells: Cells, settings: rules.ModelRules) -> dict[str, Scorer]:
+    def regression(*stages: rules.Stage) -> Scorer:
+        model = FormModel(cells, stages, settings.features)
+        return lambda months: model.fit(months).scores
+
+    lasting = settings.stages[0]
+    return {
+        "plain": regression(*BENCHMARK_RECIPES["plain"]),
+        "+ sub-issue": regression(one_hot_recipe(FORM)),
+        "+ interactions, shrunk": regression(lasting.model_copy(update={"half_life_months": None})),
+        "+ recency": regression(lasting),
+        "+ recalibration (in use)": regression(*settings.stages),
+        "boosted trees": lambda months: boosted(cells, months),
+    }
+
+
+def boosted(cells: Cells, months: pd.DatetimeIndex) -> np.ndarray:
+    closed, relief = cells.weighted(pd.Series(0.5 ** (np.arange(len(months))[::-1] / 18), months))
+    sizes = [pd.Series(closed).groupby(cells.forms[field]).sum() for field in FORM]
+    codes = [size.nlargest(MAX_CATEGORIES).index.get_indexer(cells.forms[field]) + 1 for field, size in zip(FORM, sizes, strict=True)]
+    design, weights = np.column_stack(codes), np.concatenate([relief, closed - relief])
+    trees = HistGradientBoostingClassifier(
+        learning_rate=0.05, max_iter=150, max_leaf_nodes=10, l2_regularization=10, max_features=0.4,
+        categorical_features=range(len(FORM)), early_stopping=False, random_state=0,
+    )
+    seen = weights > 0
+    trees.fit(np.vstack([design, design])[seen], np.repeat([1, 0], len(design))[seen], sample_weight=weights[seen])
+    return trees.predict_proba(design)[:, 1]
+
+
+def holdouts(cells: Cells, split: pd.Series, settings: rules.ModelRules) -> pd.DataFrame:
+    mature, scorers, rows = split.index[split != "recent"], candidates(cells, settings), []
+    for cut in range(len(mature) - 2, MIN_TRAINING_MONTHS - 1, -2)[:HOLDOUTS]:
+        hidden = cells.by_month[cells.by_month["month"].isin(mature[cut : cut + 2])]
+        hidden = hidden.assign(flagged=False, product=cells.forms["product"].array.take(hidden["form_id"]))
+        part = "test months" if split[mature[cut + 1]] == "test" else "earlier"
+        for name, scorer in scorers.items():
+            scored = hidden.assign(score=scorer(mature[:cut])[hidden["form_id"]])
+            found = measure(scored).loc[0, ["auroc", "brier_skill"]].to_dict()
+            found["within_product"] = auroc_within(measure(scored, ["product"]), "auroc")["auroc"]
+            rows += [{"holdouts": group, "recipe": name, **found} for group in (part, "all")]
+    grouped = pd.DataFrame(rows).sort_values("holdouts", kind="stable").groupby(["holdouts", "recipe"], sort=False)
+    means = grouped.mean().assign(count=grouped.size())
+    return means.assign(over_plain=means["brier_skill"].div(means["brier_skill"].xs("plain", level="recipe"), level="holdouts"))
+
+
+def main(path: Path) -> None:
+    settings = rules.load_run_rules()
+    with scratch_history([path], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
+        cells = count_cells(con, None, 0)
+    split = split_months(cells.months, cells.end, settings.model)
+    model = FormModel(cells, settings.model.stages, settings.model.features)
+    replay = backtest(model, split.index[split != "recent"][-1], settings)
+    for title, table in {"holdouts": holdouts(cells, split, settings.model), "ranking": replay.summary}.items():
+        print(f"\n{path.name}: {title}\n{table.round(3).to_string()}")
+
+
+if __name__ == "__main__":
+    for argument in sys.argv[1:]:
+        main(Path(argument))
