@@ -39,9 +39,9 @@ def main(arguments: "list[str]") -> int:
         return subprocess.call([PYTHON, "-m", "pytest", "-n", "auto", *arguments[1:]], cwd=ROOT)
     install("requirements.txt")
     command = [PYTHON, "-P", "-m", "relief", *(arguments or ["serve"])]
-    if os.name == "nt":
-        return subprocess.call(command)
-    os.execv(PYTHON, command)
+    if os.name != "nt":
+        os.execv(PYTHON, command)
+    return subprocess.call(command)
 
 
 if __name__ == "__main__":

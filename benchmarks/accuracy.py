@@ -49,11 +49,20 @@ def candidates(cells: Cells, settings: rules.ModelRules) -> dict[str, Scorer]:
 def boosted(cells: Cells, months: pd.DatetimeIndex) -> np.ndarray:
     closed, relief = cells.weighted(pd.Series(0.5 ** (np.arange(len(months))[::-1] / 18), months))
     sizes = [pd.Series(closed).groupby(cells.forms[field]).sum() for field in FORM]
-    codes = [size.nlargest(MAX_CATEGORIES).index.get_indexer(cells.forms[field]) + 1 for field, size in zip(FORM, sizes, strict=True)]
+    codes = [
+        size.nlargest(MAX_CATEGORIES).index.get_indexer(cells.forms[field]) + 1
+        for field, size in zip(FORM, sizes, strict=True)
+    ]
     design, weights = np.column_stack(codes), np.concatenate([relief, closed - relief])
     trees = HistGradientBoostingClassifier(
-        learning_rate=0.05, max_iter=150, max_leaf_nodes=10, l2_regularization=10, max_features=0.4,
-        categorical_features=range(len(FORM)), early_stopping=False, random_state=0,
+        learning_rate=0.05,
+        max_iter=150,
+        max_leaf_nodes=10,
+        l2_regularization=10,
+        max_features=0.4,
+        categorical_features=range(len(FORM)),
+        early_stopping=False,
+        random_state=0,
     )
     seen = weights > 0
     trees.fit(np.vstack([design, design])[seen], np.repeat([1, 0], len(design))[seen], sample_weight=weights[seen])
@@ -73,7 +82,9 @@ def holdouts(cells: Cells, split: pd.Series, settings: rules.ModelRules) -> pd.D
             rows += [{"holdouts": group, "recipe": name, **found} for group in (part, "all")]
     grouped = pd.DataFrame(rows).sort_values("holdouts", kind="stable").groupby(["holdouts", "recipe"], sort=False)
     means = grouped.mean().assign(count=grouped.size())
-    return means.assign(over_plain=means["brier_skill"].div(means["brier_skill"].xs("plain", level="recipe"), level="holdouts"))
+    return means.assign(
+        over_plain=means["brier_skill"].div(means["brier_skill"].xs("plain", level="recipe"), level="holdouts")
+    )
 
 
 def main(path: Path) -> None:

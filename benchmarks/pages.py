@@ -42,7 +42,9 @@ def server(*command: str) -> Iterator[str]:
     """Runs a command whose last argument is a free port, and gives its address once it listens."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         port = listener.getsockname()[1]
-    with subprocess.Popen([*command, str(port)], env=os.environ | {"RELIEF_TOKEN": TOKEN}, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        [*command, str(port)], env=os.environ | {"RELIEF_TOKEN": TOKEN}, stdout=subprocess.DEVNULL
+    ) as process:
         try:
             while process.poll() is None:
                 with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
@@ -54,7 +56,7 @@ def server(*command: str) -> Iterator[str]:
 
 
 def open_pages(address: str) -> None:
-    """The median of five loads, after one to fill the caches, until the script has ended and its charts and tables show."""
+    """The median of five loads, after one to fill the caches, until charts and tables show."""
     drawn = """() => document.querySelector('h1') && document.querySelector('[data-test-script-state=notRunning]')
         && !document.querySelector('[data-testid=stSkeleton]')
         && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('svg'))"""
@@ -62,7 +64,9 @@ def open_pages(address: str) -> None:
         empty = Path(folder, "empty.py")
         empty.write_text("import streamlit as st\nst.title('Empty')\n")
         options = ["--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
-        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(viewport={"width": 1366, "height": 768})
+        tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+            viewport={"width": 1366, "height": 768}
+        )
 
         def load(url: str) -> float:
             start = time.perf_counter()
@@ -82,7 +86,9 @@ def open_pages(address: str) -> None:
 async def server_seconds(address: str, page: str, query: dict[str, str]) -> float:
     """From asking for a view to the end of its script. Each is a new session, which costs more than a rerun."""
     cookie = {"Cookie": "=".join(Door(TOKEN).cookie)}
-    async with connect(f"ws://{address}/_stcore/stream", additional_headers=cookie, max_size=None, proxy=None) as stream:
+    async with connect(
+        f"ws://{address}/_stcore/stream", additional_headers=cookie, max_size=None, proxy=None
+    ) as stream:
         request, start = BackMsg(), time.perf_counter()
         request.rerun_script.page_name, request.rerun_script.query_string = page, urlencode(query)
         await stream.send(request.SerializeToString())
@@ -95,7 +101,9 @@ async def server_seconds(address: str, page: str, query: dict[str, str]) -> floa
 async def simulate(address: str) -> None:
     run, chance = live_run(), random.Random(0)
     issues = ranking(run, View()).head(30).to_dict("records")
-    companies = run.query("SELECT company FROM cells JOIN forms USING (form_id) GROUP BY 1 ORDER BY sum(complaints) DESC LIMIT 30")
+    companies = run.query(
+        "SELECT company FROM cells JOIN forms USING (form_id) GROUP BY 1 ORDER BY sum(complaints) DESC LIMIT 30"
+    )
 
     async def step() -> float:
         issue, window = chance.choice(issues), {"window": f"{chance.choice(WINDOWS)} days"}
@@ -111,10 +119,17 @@ async def simulate(address: str) -> None:
         return await server_seconds(address, page, window | query)
 
     async def viewer() -> list[float]:
-        return [await asyncio.sleep(chance.uniform(*PAUSE_SECONDS)) or await step() for _ in range(STEPS)]
+        seconds = []
+        for _ in range(STEPS):
+            await asyncio.sleep(chance.uniform(*PAUSE_SECONDS))
+            seconds.append(await step())
+        return seconds
 
     def report(name: str, seconds: list[float]) -> None:
-        print(f"{name:12} median {median(seconds) * 1000:5.0f} ms, 95th percentile {quantiles(seconds, n=20)[-1] * 1000:5.0f} ms")
+        print(
+            f"{name:12} median {median(seconds) * 1000:5.0f} ms, 95th percentile "
+            f"{quantiles(seconds, n=20)[-1] * 1000:5.0f} ms"
+        )
 
     report("one viewer", [await step() for _ in range(60)])
     crowd = await asyncio.gather(*(viewer() for _ in range(VIEWERS)))

@@ -20,7 +20,9 @@ def timed(command: list[str]) -> tuple[float, float]:
     """Seconds and peak gigabytes, in an empty home."""
     with TemporaryDirectory() as home:
         start = time.perf_counter()
-        process = subprocess.Popen(command, env=os.environ | {"RELIEF_HOME": home}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            command, env=os.environ | {"RELIEF_HOME": home}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        )
         _, status, usage = os.wait4(process.pid, 0)
         if status:
             sys.exit(f"This failed; run it to see why: {' '.join(command)}")
@@ -35,7 +37,9 @@ def main(kind: str, path: str, *options: str) -> None:
     rounds = [{name: timed(command) for name, command in commands.items()} for _ in range(REPEATS)]
     medians = {name: [median(each[name][part] for each in rounds) for part in (0, 1)] for name in commands}
     for name, (seconds, gigabytes) in medians.items():
-        print(f"{name:8}{seconds:7.1f} s {gigabytes:6.2f} GB   ({', '.join(f'{each[name][0]:.1f}' for each in rounds)})")
+        print(
+            f"{name:8}{seconds:7.1f} s {gigabytes:6.2f} GB   ({', '.join(f'{each[name][0]:.1f}' for each in rounds)})"
+        )
     ratios = [ours / theirs for ours, theirs in zip(medians["relief"], medians["plain"], strict=True)]
     print(f"{'ratio':8}{ratios[0]:7.2f}   {ratios[1]:6.2f}")
 

@@ -14,7 +14,8 @@ with st.container(horizontal=True):
 
 if len(run.labels(["company"])) < 2:
     st.info(
-        "This run has no other company to compare with. The owner can refresh from a file with many, such as the Bureau's database."
+        "This run has no other company to compare with. The owner can refresh from a file with many, such as the "
+        "Bureau's database."
     )
 elif not view.company:
     st.info("Choose a company to compare its relief rate with what its peers give on the same mix of issues.")

@@ -21,17 +21,20 @@ with st.container(horizontal=True):
 table, waiting = queue(run, view, capacity)
 if table.empty:
     st.info(
-        "No complaint is open under these filters. To score complaints that are not in this run, use `relief score FILE`."
+        "No complaint is open under these filters. To score complaints that are not in this run, use `relief score "
+        "FILE`."
     )
     st.stop()
 
 st.markdown(
-    f"Read these {len(table):,} of {waiting:,} open complaints first. About {table['score'].sum():,.1f} of them should end in monetary relief."
+    f"Read these {len(table):,} of {waiting:,} open complaints first. About {table['score'].sum():,.1f} of them "
+    "should end in monetary relief."
 )
 columns = ["complaint_id", "age_days", "score", "team", "issue", "product", "reasons", "sub_issue", "status"]
 grid(table, columns, rows=14)
 download("queue", lambda: table, generated=run.manifest.generated)
 st.caption(
-    "This orders reading and never decides relief. Chances come from the serving fit and the form alone; ties go to the "
-    "oldest. Age is counted to the data's last day. Every complaint in progress is considered, and untimely ones from the window."
+    "This orders reading and never decides relief. Chances come from the serving fit and the form alone; ties go to "
+    "the oldest. Age is counted to the data's last day. Every complaint in progress is considered, and untimely ones "
+    "from the window."
 )

@@ -25,7 +25,7 @@ def score_files(run: Run, paths: Sequence[Path], stream: BinaryIO) -> Reconcilia
     headers = HeaderReader(rules.load(rules.ColumnRules), needs_outcome=False)
     with scratch_history(paths, headers, run.taxonomy) as (con, reconciliation):
         forms = con.sql(f"SELECT form_id, {', '.join(FORM)} FROM forms").df()
-        scored = forms.join(explain(forms[FORM], run.table("coefficients")))
+        scored = forms.join(explain(forms[FORM], run.weights))
         scored["flagged"] = (scored["score"] >= run.manifest.models[METADATA].serving_cutoff).astype(int)
         sql.save(con, "new_scores", scored.assign(team=teams(forms)), temporary=True)
         write_csv(con.sql(SCORED).to_arrow_reader(), stream, generated=run.manifest.generated)

@@ -103,7 +103,8 @@ class _Training:
     def fit_challengers(self) -> Narratives:
         rules = self.rules.model.narrative
         self.con.execute("""
-            CREATE TABLE text_scores (model TEXT, source INT, row INT, score DOUBLE, serving_score DOUBLE, flagged BOOL);
+            CREATE TABLE text_scores
+                (model TEXT, source INT, row INT, score DOUBLE, serving_score DOUBLE, flagged BOOL);
             CREATE TABLE terms (model TEXT, term TEXT, weight DOUBLE)
         """)
         total = sql.one(self.con, "SELECT count(*) FROM complaints WHERE has_narrative")

@@ -16,7 +16,8 @@ SELECT dated.*, {COMPLAINT_ID} AS complaint_id, coalesce(id_number::TEXT, lower(
        sources.name, sources.text_only,
        row_number() OVER (
            PARTITION BY identity
-           ORDER BY text_only, status IN ('open', 'untimely'), data_end DESC, source DESC, status, form_id, received, row
+           ORDER BY text_only, status IN ('open', 'untimely'), data_end DESC, source DESC,
+                    status, form_id, received, row
        ) AS place
 FROM dated JOIN sources USING (source)
 SEMI JOIN repeated_ids ON {FINGERPRINT} = repeated_ids.id

@@ -7,10 +7,10 @@ import pandas as pd
 
 from relief import sql
 from relief.errors import ReliefError
+from relief.ingest.codebook import CODED
 from relief.ingest.duplicates import merge_copies
 from relief.ingest.forms import write_forms
 from relief.ingest.reconciliation import DUPLICATE, ROW_NUMBERS_SHOWN, LeftOut, Reconciliation
-from relief.ingest.codebook import CODED
 from relief.ingest.staging import Staging
 from relief.rules import Taxonomy
 from relief.vocabulary import FORM, Status, TagGroup
@@ -46,7 +46,8 @@ CREATE MACRO letters(text) AS regexp_replace(lower(text), 'x{2,}|[^\\pL]+', '', 
 CREATE TABLE narratives AS
 SELECT *, md5_number_lower(left(letters(left(narrative, 500)), 200)) AS letter
 FROM (
-    SELECT * FROM texts ANTI JOIN copies USING (source, row) SEMI JOIN (FROM history WHERE has_narrative) USING (source, row)
+    SELECT * FROM texts ANTI JOIN copies USING (source, row)
+    SEMI JOIN (FROM history WHERE has_narrative) USING (source, row)
     UNION ALL
     SELECT merged.source, merged.row, narrative
     FROM texts JOIN merged ON merged.text.source = texts.source AND merged.text.row = texts.row AND NOT text_only

@@ -1,6 +1,7 @@
 """From a file's bytes to its sheets: workbooks, Parquet and JSON here, delimited text next door."""
 
 import json
+import re
 import zipfile
 from collections.abc import Iterator
 from itertools import islice
@@ -46,7 +47,7 @@ def _read_text(content: Content, headers: HeaderReader) -> Sheet:
         raise ReliefError(f"{content.name} is empty.")
     if start.startswith("<"):
         raise ReliefError(f"{content.name} is a web page or XML, not a table. Export the data as CSV or xlsx.")
-    if start.startswith(("{", "[")) and start[1:].lstrip().startswith(('"', "{", "}", "]")):
+    if re.match(r'[{\[]\s*["{}\]]', start) or re.search(r"\.(nd)?jsonl?(\.gz)?$", content.name, re.IGNORECASE):
         return Sheet(content.name, _json_batches(content.name, _json_records(content, encoding), headers))
     return read_delimited(content, encoding, headers)
 

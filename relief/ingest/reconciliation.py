@@ -92,8 +92,9 @@ class Reconciliation(BaseModel):
 
     def contents(self) -> str:
         return (
-            f"Received {self.first_received} to {self.last_received}. {self.monetary_relief:,} ended in monetary relief, "
-            f"{self.no_outcome:,} have no outcome, {self.with_narrative:,} have a narrative and {self.tagged:,} have a tag."
+            f"Received {self.first_received} to {self.last_received}. {self.monetary_relief:,} ended in monetary "
+            f"relief, {self.no_outcome:,} have no outcome, {self.with_narrative:,} have a narrative and "
+            f"{self.tagged:,} have a tag."
         )
 
     def equation(self) -> str:

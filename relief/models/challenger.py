@@ -61,7 +61,7 @@ class Challenger:
 def fit_challenger(
     rows: pd.DataFrame, text: Features, forms: pd.DataFrame, features: Sequence[str], fits: tuple[Fit, Fit]
 ) -> Challenger:
-    """Fit on the training months, with the shrinkage that does best on the validation months; then on all mature ones."""
+    """Fit on the training months, shrunk as suits the validation months; then on all mature months."""
     form_ids = rows["form_id"].to_numpy()
     form = Design(forms.take(form_ids), FORM_RECIPE, features)
     closed, relief = rows["closed"].to_numpy(float), rows["relief"].to_numpy(float)

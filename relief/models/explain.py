@@ -1,6 +1,6 @@
 """A score is a sum of stored coefficients, so it can be recomputed and explained without fitting anything."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,10 @@ from scipy.special import expit
 from relief.ingest import labels
 
 INTERCEPT = "intercept"
-PARTS = ["product", "issue", "company"]
+PARTS = [INTERCEPT, "product", "issue", "company"]
+
+Weights = Mapping[str, Mapping[str, float]]
+"""For each term, the weight of each level, by its key."""
 
 
 def level_names(forms: pd.DataFrame, fields: Sequence[str]) -> pd.Series:
@@ -19,25 +22,27 @@ def level_names(forms: pd.DataFrame, fields: Sequence[str]) -> pd.Series:
     return names
 
 
-def explain(forms: pd.DataFrame, coefficients: pd.DataFrame) -> pd.DataFrame:
-    """Each form's `score`, and the `reasons` for it, from the serving weights. A value never seen adds nothing."""
-    keys = forms.apply(labels.keys)
-    parts = pd.DataFrame(0.0, forms.index, [INTERCEPT, *PARTS])
-    for term, rows in coefficients.groupby("term"):
-        fields = [] if term == INTERCEPT else term.split()
-        # Labels are stored tidy, so their keys differ from them only by case and a final full stop.
-        known = rows["level"].str.casefold().str.replace(r"\.+( / |$)", r"\1", regex=True)
-        wanted = level_names(keys, fields).str.replace(r"\.+( / |$)", r"\1", regex=True)
-        part = next((part for part in reversed(PARTS) if part in term), INTERCEPT)
-        parts[part] += wanted.map(rows["serving"].groupby(known).sum()).fillna(0)
-    steps = expit(parts.cumsum(axis=1))
-    return pd.DataFrame({"score": steps["company"].round(12), "reasons": _reasons(steps)})
+def serving_weights(coefficients: pd.DataFrame) -> Weights:
+    return {
+        term: dict(zip(rows["key"].tolist(), rows["serving"].tolist(), strict=True))
+        for term, rows in coefficients.groupby("term")
+    }
 
 
-def _reasons(steps: pd.DataFrame) -> list[str]:
-    """The chance of relief as the product, then the issue, then the company is taken into account."""
-    points = np.diff(steps[PARTS].to_numpy()) * 100
-    return [
-        f"Product {product:.1%}, issue {issue:+.1f} points" + (f", company {company:+.1f}" if company else "")
-        for product, (issue, company) in zip(steps["product"], points, strict=True)
+def explain(forms: pd.DataFrame, weights: Weights) -> pd.DataFrame:
+    """Each form's `score` and the `reasons` for it. A value that the model never saw adds nothing.
+
+    The reasons follow the chance of relief as the product, then the issue, then the company is taken into account.
+    """
+    keys, log_odds = forms.apply(labels.keys), np.zeros((len(forms), len(PARTS)))
+    for term, known in weights.items():
+        part = max(number for number, name in enumerate(PARTS) if name in term)
+        levels = level_names(keys, [] if term == INTERCEPT else term.split()).tolist()
+        log_odds[:, part] += [known.get(level, 0) for level in levels]
+    chances = expit(log_odds.cumsum(axis=1))
+    reasons = [
+        f"Product {product:.1%}, issue {100 * (issue - product):+z.1f} points"
+        + f", company {100 * (company - issue):+z.1f}" * (company != issue)
+        for _, product, issue, company in chances.tolist()
     ]
+    return pd.DataFrame({"score": chances[:, -1].round(12), "reasons": reasons}, forms.index)

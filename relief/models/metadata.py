@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
+from relief.ingest import labels
 from relief.models.cells import Cells
 from relief.models.explain import INTERCEPT, level_names
 from relief.models.logistic import TOLERANCE, fit_logistic
@@ -49,10 +50,11 @@ class Design:
 
     def names(self) -> pd.DataFrame:
         """What each column stands for."""
-        frames = []
+        frames, keys = [], self.forms.apply(labels.keys)
         for fields, levels in self.levels.items():
-            examples = self.forms.take(np.unique(levels, return_index=True)[1])
-            frames.append(pd.DataFrame({"term": " ".join(fields) or INTERCEPT, "level": level_names(examples, fields)}))
+            examples = np.unique(levels, return_index=True)[1]
+            level, key = (level_names(table.take(examples), fields) for table in (self.forms, keys))
+            frames.append(pd.DataFrame({"term": " ".join(fields) or INTERCEPT, "level": level, "key": key}))
         return pd.concat(frames, ignore_index=True)
 
 
@@ -89,4 +91,4 @@ class FormModel:
             design.names().assign(**{name: fit.weights[number] for name, fit in fits.items()})
             for number, design in enumerate(self.designs)
         ]
-        return pd.concat(stages).groupby(["term", "level"], as_index=False, sort=False).sum()
+        return pd.concat(stages).groupby(["term", "level", "key"], as_index=False, sort=False).sum()

@@ -1,5 +1,7 @@
 """Who is fixing an issue. Each save appends only the fields that it changed, so two people's saves both stand."""
 
+from functools import lru_cache
+
 import pandas as pd
 
 from relief.ingest import labels
@@ -7,7 +9,7 @@ from relief.store import journal
 from relief.store.runs import Run
 from relief.vocabulary import SUB_ISSUE
 
-FIELDS = ["owner", "status", "due", "fixed"]
+NOTHING_YET = dict.fromkeys(["owner", "status", "due", "fixed", "note"], "")
 STATUSES = ["Not started", "Investigating", "Fix under way", "Fixed", "Accepted"]
 WHOLE_ISSUE = ""
 """The sub-issue of an action that covers them all."""
@@ -19,7 +21,7 @@ FROM filings JOIN forms USING (form_id) ORDER BY ALL
 
 
 def record(run: Run, who: str, subject: dict[str, str], changes: dict[str, str]) -> None:
-    """`subject` names the product, issue and sub-issue; `changes` gives new values for FIELDS, or a `note`."""
+    """`subject` names the product, issue and sub-issue; `changes` gives new values for any fields."""
     shared = {"generated": run.manifest.generated, "sub_issue": WHOLE_ISSUE} | subject
     journal.append("actions", who, *(shared | {"field": field, "value": value} for field, value in changes.items()))
 
@@ -48,8 +50,19 @@ def _follow_splits(run: Run, entries: pd.DataFrame, known: pd.DataFrame) -> pd.D
     return pd.concat([entries[~gone], heirs[entries.columns]]).sort_values("entry", ignore_index=True)
 
 
-def current(run: Run) -> pd.DataFrame:
-    """The latest value of each field, and the latest note, for each issue that has any."""
-    latest = history(run).drop_duplicates([*SUB_ISSUE, "field"], keep="last")
-    table = latest.pivot(index=SUB_ISSUE, columns="field", values="value").reindex(columns=[*FIELDS, "note"])
-    return table.rename_axis(columns=None).reset_index().astype("str").fillna("")
+def current(run: Run) -> dict[tuple[str, ...], dict[str, str]]:
+    """The latest value of each field, and the latest note, by product, issue and sub-issue."""
+    return _current(run, journal.version("actions"))
+
+
+@lru_cache(maxsize=4)
+def _current(run: Run, journal_version: tuple) -> dict[tuple[str, ...], dict[str, str]]:
+    latest: dict[tuple[str, ...], dict[str, str]] = {}
+    for entry in history(run).itertuples():
+        latest.setdefault((entry.product, entry.issue, entry.sub_issue), NOTHING_YET.copy())[entry.field] = entry.value
+    return latest
+
+
+def as_table(run: Run) -> pd.DataFrame:
+    rows = [(*subject, *fields.values()) for subject, fields in current(run).items()]
+    return pd.DataFrame(rows, columns=[*SUB_ISSUE, *NOTHING_YET], dtype="str")

@@ -83,6 +83,12 @@ def read(table: Table, **where: Any) -> pd.DataFrame:
         return pd.DataFrame(rows.fetchall(), columns=names)
 
 
+def version(table: Table) -> tuple:
+    """Changes whenever an entry is added."""
+    with _connect() as con:
+        return con.execute(f"SELECT max(entry), at FROM {table}").fetchone()
+
+
 def stored_report(entry: int) -> tuple[bytes, str]:
     """A sign-off's compressed report, and the hash that the report had when signed."""
     with _connect() as con:

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from relief import paths, sql
 from relief.errors import ReliefError
+from relief.models.explain import Weights, serving_weights
 from relief.rules import RankingRules, Taxonomy
 from relief.store.manifest import FORMAT, Manifest
 
@@ -78,6 +79,10 @@ class Run:
             self,
             f"SELECT DISTINCT {', '.join(fields)} FROM forms SEMI JOIN cells USING (form_id) ORDER BY ALL",
         )
+
+    @cached_property
+    def weights(self) -> Weights:
+        return serving_weights(self.query("SELECT term, key, serving FROM coefficients"))
 
     @cached_property
     def taxonomy(self) -> Taxonomy:

@@ -60,7 +60,7 @@ door = Door()
 
 
 def sign_in_settings() -> dict[str, Any] | None:
-    """The OIDC settings. If their file exists but is wrong, the server does not start: it never falls back to the token."""
+    """The OIDC settings. A wrong file stops the server, which never falls back to the token."""
     path = paths.home() / "secrets.toml"
     if not path.exists():
         return None
@@ -96,7 +96,7 @@ class Doorway:
 
 
 def _exchange(request: HTTPConnection) -> Response:
-    """Go to the same address without the token, so that it stays out of shared links; set the cookie if it was right."""
+    """Swap a right token for the cookie, and drop it from the address so that it stays out of shared links."""
     rest = urlencode([(key, value) for key, value in request.query_params.multi_items() if key != "token"])
     response = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")) + f"?{rest}" * bool(rest), 303)
     if hmac.compare_digest(request.query_params["token"].encode(), door.token.encode()):

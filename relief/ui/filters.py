@@ -79,7 +79,7 @@ def priced_ranking(run: Run, view: View) -> pd.DataFrame:
 
 def choose_issue(run: Run, view: View) -> View:
     """The view narrowed to one issue, and maybe one of its sub-issues."""
-    issues = {name_of(row): row for row in ranking(run, view).to_dict("records")}
+    issues = {name_of(row): row for row in ranking(run, view)[ISSUE].to_dict("records")}
     row = issues[_choose_here("Issue", "issue", list(issues), next(iter(issues)))]
     view = replace(view, product=row["product"], issue=row["issue"])
     parts = ranking(run, replace(view, by_sub_issue=True))["sub_issue"].tolist()

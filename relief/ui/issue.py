@@ -63,9 +63,7 @@ def _subject(view: View) -> dict[str, str]:
 
 
 def action_on(run: Run, view: View) -> dict[str, str]:
-    table = actions.current(run)
-    rows = table[(table[SUB_ISSUE] == list(_subject(view).values())).all(axis=1)]
-    return {field: "" if rows.empty else rows[field].iloc[0] for field in actions.FIELDS}
+    return actions.current(run).get(tuple(_subject(view).values()), actions.NOTHING_YET)
 
 
 def as_date(text: str) -> date | None:

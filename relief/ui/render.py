@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from textwrap import shorten
 from typing import Any
 
 import pandas as pd
@@ -106,10 +105,10 @@ def grid(frame: pd.DataFrame, names: Sequence[str], rows: int, **options: Any) -
         elif spec in GRID_FORMATS:
             kind = partial(st.column_config.NumberColumn, format=GRID_FORMATS[spec])
             shown[name] *= 100 if spec == columns.PERCENT else 1
-        else:
-            shown[name] = shown[name].map(partial(columns.write, name=name))
+        elif name in columns.WORDS:
+            shown[name] = shown[name].map(columns.WORDS[name])
         if name in SHORTENED:
-            shown[name] = shown[name].map(partial(shorten, width=SHORTENED[name], placeholder="\u2026"))
+            shown[name] = [_shortened(text, SHORTENED[name]) for text in frame[name].tolist()]
         config[name] = kind(columns.label(name), width=_width(name, shown[name]))
     height = ROW_HEIGHT * min(len(shown), rows) + 36
     return st.dataframe(
@@ -121,6 +120,10 @@ def grid(frame: pd.DataFrame, names: Sequence[str], rows: int, **options: Any) -
         placeholder=columns.MISSING,
         **options,
     )
+
+
+def _shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1].rstrip() + "\u2026"
 
 
 def _width(name: str, values: pd.Series) -> int | None:

@@ -1,14 +1,13 @@
 """Start the dashboard."""
 
 import os
-import runpy
 import secrets
 import socket
 import threading
 import tomllib
 import webbrowser
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from html import escape
 from typing import Any
 from urllib.parse import urlencode
@@ -18,7 +17,12 @@ from starlette.middleware import Middleware
 
 from relief import paths, rules
 from relief.errors import ReliefError
+from relief.store.live import live_run
 from relief.ui import doorway
+from relief.ui.page import show_error
+from relief.views.queue import queue
+from relief.views.ranking import ranking
+from relief.views.view import View
 
 
 def check_address(address: str, port: int) -> None:
@@ -42,6 +46,7 @@ def serve(address: str, port: int, *, browser: bool) -> None:
     @asynccontextmanager
     async def announce(app: Any) -> AsyncIterator[None]:
         print(f"Relief is running. Open {link}", flush=True)
+        threading.Thread(target=_warm_up, daemon=True).start()
         if browser:
             threading.Thread(target=_open_browser, args=[link], daemon=True).start()
         yield
@@ -51,7 +56,7 @@ def serve(address: str, port: int, *, browser: bool) -> None:
         _run_app,
         middleware=[Middleware(doorway.Doorway)],
         lifespan=announce,
-        on_script_error=_show_error,
+        on_script_error=show_error,
         secrets={"auth": auth} if auth else None,
     )
     settings = tomllib.loads((paths.ASSETS / ".streamlit" / "config.toml").read_text(encoding="utf-8"))
@@ -59,13 +64,17 @@ def serve(address: str, port: int, *, browser: bool) -> None:
 
 
 def _run_app() -> None:
-    runpy.run_path(str(paths.ASSETS / "app.py"))
+    script = paths.ASSETS / "app.py"
+    exec(compile(script.read_bytes(), script, "exec"), {})
 
 
-def _show_error(error: Exception) -> bool:
-    from relief.ui.page import show_error
-
-    return show_error(error)
+def _warm_up() -> None:
+    """Do the first visitor's slowest work before they arrive."""
+    with suppress(ReliefError):
+        run = live_run()
+        for by_sub_issue in (False, True):
+            ranking(run, View(by_sub_issue=by_sub_issue))
+        queue(run, View(), rules.load(rules.Routing).capacity)
 
 
 def _open_browser(link: str) -> None:

@@ -14,8 +14,10 @@ from relief.vocabulary import COMPLAINT_NAME
 
 _COMPLAINTS = "complaints JOIN sources USING (source) JOIN months ON month = date_trunc('month', received)"
 SCORES = f"""
-SELECT {COMPLAINT_NAME} AS complaint_id, model, split, if(split = 'recent', serving_score, score) AS score, serving_score,
-       if(split = 'recent', serving_score >= serving_cutoff, score >= cutoff)::INT AS flagged, outcome, tag_group, received
+SELECT {COMPLAINT_NAME} AS complaint_id, model, split,
+       if(split = 'recent', serving_score, score) AS score, serving_score,
+       if(split = 'recent', serving_score >= serving_cutoff, score >= cutoff)::INT AS flagged,
+       outcome, tag_group, received
 FROM {_COMPLAINTS} JOIN form_scores USING (form_id)
 UNION ALL
 SELECT {COMPLAINT_NAME}, model, split, score, serving_score, flagged::INT, outcome, tag_group, received
@@ -40,7 +42,7 @@ TABLES: dict[str, Callable[[Run, View], pd.DataFrame]] = {
     "movers": movers,
     "gates": lambda run, view: run.table("gates")[GATE_COLUMNS],
     "terms": lambda run, view: run.query("FROM terms ORDER BY model, weight DESC, term"),
-    "coefficients": lambda run, view: run.table("coefficients"),
+    "coefficients": lambda run, view: run.table("coefficients").drop(columns="key"),
     "backtest": lambda run, view: run.table("backtest_quarters"),
     "left_out": lambda run, view: left_out(run),
 }

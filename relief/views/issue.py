@@ -91,10 +91,11 @@ def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
 
 
 def _matching(run: Run, view: View, search: str) -> tuple[str, dict]:
-    """SQL for the window's complaints that match a search, with `copies` of each form letter collapsed to the newest."""
+    """SQL for the window's matching complaints, with the `copies` of each form letter collapsed to the newest."""
     found = "contains(lower(concat_ws(' ', complaint_id, sub_product, sub_issue, company, narrative)), lower($search))"
     rows = f"""
-        SELECT source, row, complaint_id, received, sub_product, sub_issue, company, status::TEXT AS status, narrative, letter
+        SELECT source, row, complaint_id, received, sub_product, sub_issue, company,
+               status::TEXT AS status, narrative, letter
         FROM complaints JOIN {view.forms} USING (form_id) LEFT JOIN narratives USING (source, row)
         WHERE received BETWEEN $since AND $through AND {found if search else "true"}"""
     query = f"""

@@ -163,8 +163,8 @@ def blind_spots(run: Run, view: View) -> pd.DataFrame:
         "More complaints, lower relief rate": (
             comparable & (volume > was_volume) & (was_relief >= enough) & rate_fell,
             lambda i: (
-                f"{was_volume[i]:,.0f} to {volume[i]:,.0f} complaints and {was_rate[i]:.0%} to {rate[i]:.0%} relief, over "
-                f"the last two mature windows (to {period_start(run, mature - 1) - pd.Timedelta(days=1)})"
+                f"{was_volume[i]:,.0f} to {volume[i]:,.0f} complaints and {was_rate[i]:.0%} to {rate[i]:.0%} relief, "
+                f"over the last two mature windows (to {period_start(run, mature - 1) - pd.Timedelta(days=1)})"
             ),
         ),
         "Mostly non-monetary relief": (

@@ -29,7 +29,8 @@ def compare_with_peers(run: Run, view: View) -> Peers:
     market = replace(view, company=None)
     issues = run.query(
         f"""SELECT product, issue,
-                   sum(closed * (company = $own)::INT)::INT AS closed, sum(relief * (company = $own)::INT)::INT AS relief,
+                   sum(closed * (company = $own)::INT)::INT AS closed,
+                   sum(relief * (company = $own)::INT)::INT AS relief,
                    sum(closed * (company != $own)::INT)::INT AS peer_closed,
                    sum(relief * (company != $own)::INT)::INT AS peer_relief
             FROM cells JOIN {market.forms} USING (form_id) WHERE month IN (SELECT unnest($months))

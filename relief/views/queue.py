@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
 from relief import rules
@@ -32,24 +33,26 @@ def _queue(run: Run, view: View, capacity: int) -> tuple[pd.DataFrame, int]:
         view.chosen | {"since": period_start(run, view.periods - 1)},
     )
     table = run.query(
-        f"""SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days, {", ".join(FORM)},
-                   status::TEXT AS status, serving_score AS score
+        f"""SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days,
+                   {", ".join(FORM)}, status::TEXT AS status, serving_score AS score
             FROM (SELECT * {rows} ORDER BY serving_score DESC, received, source, row LIMIT {int(capacity)})
             JOIN sources USING (source) ORDER BY score DESC, received, source, row""",
         parameters | {"end": run.manifest.data_end},
     )
     waiting = int(run.query(f"SELECT count(*) {rows}", parameters).iloc[0, 0])
-    return table.assign(reasons=explain(table[FORM], run.table("coefficients"))["reasons"]), waiting
+    return table.assign(reasons=explain(table[FORM], run.weights)["reasons"]), waiting
 
 
 def teams(forms: pd.DataFrame) -> pd.Series:
     """The team of the first route that matches each row."""
     routing = rules.load(rules.Routing)
-    keys = {field: labels.keys(forms[field]) for field in SUB_ISSUE if field in forms}
-    team = pd.Series(routing.default_team, forms.index, "str")
+    keys = {
+        field: np.array([labels.key(label) for label in forms[field].tolist()]) for field in SUB_ISSUE if field in forms
+    }
+    team = np.full(len(forms), routing.default_team, object)
     for route in reversed(routing.routes):
-        matches = pd.Series(True, forms.index)
+        matches = np.ones(len(forms), bool)
         for field, label in route.model_dump(exclude={"team"}, exclude_none=True).items():
-            matches &= keys[field] == labels.key(label) if field in keys else False
+            matches &= keys.get(field, "") == labels.key(label)
         team[matches] = route.team
-    return team
+    return pd.Series(team, forms.index, "str")

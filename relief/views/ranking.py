@@ -74,6 +74,8 @@ def with_dollars(run: Run, view: View, assumed: Mapping[str, float]) -> pd.DataF
     Without any basis the dollar columns are left out.
     """
     table, issues = ranking(run, view), recent_counts(run, view.company, False)
+    if not assumed and not issues["amounts"].any():
+        return table
     paid = issues.keys.assign(cases=issues.total("amounts", 0, YEAR), paid=issues.total("amount", 0, YEAR))
     by_product = paid.groupby("product")[["cases", "paid"]].transform("sum")
     enough = run.ranking_rules.min_cases

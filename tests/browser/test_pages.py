@@ -70,7 +70,7 @@ def test_the_conduct_teams_morning(name, request, run_from, serve, visitor):
     choose(colleague, "Status", "Investigating")
     click(colleague, "Save")
     sees(colleague, "Owner: Cards team")
-    assert actions.current(run)[["owner", "status"]].to_numpy().tolist() == [["Cards team", "Investigating"]]
+    assert actions.as_table(run)[["owner", "status"]].to_numpy().tolist() == [["Cards team", "Investigating"]]
     actions.record(
         run, "x", ranking.loc[1, ["product", "issue"]].to_dict(), {"fixed": f"{run.manifest.data_end.year - 1}-06-01"}
     )

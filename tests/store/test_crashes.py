@@ -2,9 +2,9 @@
 
 import multiprocessing
 import os
-import signal
 import resource
 import shutil
+import signal
 import sqlite3
 import subprocess
 import time
@@ -30,7 +30,7 @@ def still_whole(complaints, home):
 
     def check():
         assert export("ranking").equals(ranking)
-        assert actions.current(live.live_run())["owner"].tolist() == ["A"]
+        assert actions.as_table(live.live_run())["owner"].tolist() == ["A"]
         with closing(sqlite3.connect(home / "journal.sqlite")) as con:
             assert con.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 

@@ -22,7 +22,7 @@ def test_saves_made_at_once_all_stand(sample_run):
     changes = [{"owner": "Cards"}, {"status": "Fixed"}, *({"note": f"Note {number}"} for number in range(20))]
     with ThreadPoolExecutor(8) as pool:
         list(pool.map(lambda change: actions.record(sample_run, "someone", FEES, change), changes))
-    assert actions.current(sample_run)[["owner", "status"]].to_numpy().tolist() == [["Cards", "Fixed"]]
+    assert actions.as_table(sample_run)[["owner", "status"]].to_numpy().tolist() == [["Cards", "Fixed"]]
     assert len(actions.history(sample_run)) == len(changes)
 
 
@@ -32,12 +32,12 @@ def test_saves_made_at_once_all_stand(sample_run):
 def test_actions_survive_a_refresh_and_a_rename(condition, complaints):
     actions.record(refresh(complaints), "someone", FEES, {"owner": "Cards"})
     set_rules("taxonomy", renames=[{"when": {"issue": [FEES["issue"]]} | condition, "then": {"issue": "Charges"}}])
-    assert actions.current(refresh(complaints))[["issue", "owner"]].to_numpy().tolist() == [["Charges", "Cards"]]
+    assert actions.as_table(refresh(complaints))[["issue", "owner"]].to_numpy().tolist() == [["Charges", "Cards"]]
 
 
 def test_actions_on_the_sample_stay_with_it(sample_run, complaints):
     actions.record(sample_run, "someone", FEES, {"owner": "Cards"})
-    assert actions.current(refresh(complaints)).empty
+    assert actions.as_table(refresh(complaints)).empty
 
 
 def test_a_signoff_keeps_its_report_and_does_not_carry_over(complaints):

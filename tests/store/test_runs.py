@@ -100,7 +100,7 @@ def test_a_home_written_in_format_1_opens_whole(home):
         export("ranking")["complaints"].sum()
         == export("scores").query("model == 'metadata' and received >= '2026-10-03'").shape[0]
     )
-    assert actions.current(run)["owner"].tolist() == ["Cards"]
+    assert actions.as_table(run)["owner"].tolist() == ["Cards"]
     assert signoffs.signed_report(signoffs.of_run(run)["entry"].item()) == b"The report as signed"
     assert "Rejected by validator" in relief("report")
     relief("refresh", "--add")

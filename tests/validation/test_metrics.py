@@ -38,7 +38,7 @@ def test_metrics_on_cells_agree_with_scikit_learn_on_rows(seed):
     precision, recall, cutoffs = metrics.precision_recall_curve(outcome, rows["score"])
     curve = capacity_curve(grouped(rows))
     at = np.searchsorted(cutoffs, curve["cutoff"])
-    assert curve[["precision", "recall"]].to_numpy().T == pytest.approx(np.array([precision[at], recall[at]]), abs=1e-9)
+    assert pytest.approx(np.array([precision[at], recall[at]]), abs=1e-9) == curve[["precision", "recall"]].to_numpy().T
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -47,10 +47,10 @@ def soundness(run: Run, model: str) -> Blocks:
             f"with a half-life of {life:g} months" if life else "with all months alike" for life in lives
         )
         yield Text(
-            "Whether a complaint ends in relief depends on what went wrong and with whom. The model is a logistic regression "
-            f"on the form's {_features(run)} and their combinations, with rare ones shrunk towards the broader ones. It is "
-            f"fitted {stages}. Each score is a sum of stored weights. Tags, state, ZIP code, channel and all that is "
-            "written after filing are refused as features."
+            "Whether a complaint ends in relief depends on what went wrong and with whom. The model is a logistic "
+            f"regression on the form's {_features(run)} and their combinations, with rare ones shrunk towards the "
+            f"broader ones. It is fitted {stages}. Each score is a sum of stored weights. Tags, state, ZIP code, "
+            "channel and all that is written after filing are refused as features."
         )
         return
     reader = {
@@ -65,10 +65,10 @@ def soundness(run: Run, model: str) -> Blocks:
         narratives.used < narratives.distinct
     )
     yield Text(
-        f"A logistic regression on {reader[model]} and the one-hot form, starting from the metadata model's score, so that any "
-        f"gain is the narrative's. First, {proxies} words that name a protected basis are masked in every inflection, and "
-        f"numbers and masking marks are removed. Of {narratives.total:,} narratives, {narratives.distinct:,} remain once each form "
-        f"letter is counted only where it first appears.{sampled}"
+        f"A logistic regression on {reader[model]} and the one-hot form, starting from the metadata model's score, so "
+        f"that any gain is the narrative's. First, {proxies} words that name a protected basis are masked in every "
+        f"inflection, and numbers and masking marks are removed. Of {narratives.total:,} narratives, "
+        f"{narratives.distinct:,} remain once each form letter is counted only where it first appears.{sampled}"
     )
 
 
@@ -76,9 +76,11 @@ def limitations(run: Run) -> Blocks:
     test = on_test(run, METADATA)
     points = [
         "People who complain are not a sample of customers, and a larger company has more complaints.",
-        "The outcome is the company's own label for its response. A company that refuses relief looks like one that owes none.",
+        "The outcome is the company's own label for its response. A company that refuses relief looks like one that "
+        "owes none.",
         "The forecast holds the present pace. It cannot foresee a new problem or a filing wave.",
-        "The backtest uses no outcome before it was mature, but cannot replay the delay before a complaint is published.",
+        "The backtest uses no outcome before it was mature, but cannot replay the delay before a complaint is "
+        "published.",
         CANNOT_AUDIT if has_tags(run, METADATA) else "The test months have no tags, so no fairness audit was possible.",
     ]
     if test["complaints"]:
@@ -87,7 +89,8 @@ def limitations(run: Run) -> Blocks:
         points.append(f"No challenger was trained. {run.manifest.narratives.skipped}")
     else:
         points.append(
-            "Challengers see only complaints with a narrative, and masking words cannot remove every hint of who wrote one."
+            "Challengers see only complaints with a narrative, and masking words cannot remove every hint of who "
+            "wrote one."
         )
     yield from (Text(f"\u2022 {point}") for point in points)
 

@@ -11,7 +11,7 @@ from relief.views.movers import blind_spots, movers
 from relief.views.queue import teams
 from relief.views.ranking import TOP, ranking
 from relief.views.view import View
-from relief.vocabulary import ISSUE, NOT_STATED
+from relief.vocabulary import NOT_STATED
 
 
 def name_of(row: pd.Series) -> str:
@@ -21,22 +21,15 @@ def name_of(row: pd.Series) -> str:
 
 def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
     """The ranking with its range in words, what stands out, its team and who is fixing it."""
-    kinds = table[ISSUE].merge(movers(run, view), how="left")["kind"]
-    notes = [
-        ", ".join([write(kind, "kind")] * pd.notna(kind) + ["New"] * new + ["Burst"] * burst)
-        for kind, new, burst in zip(kinds, table["new_entry"], table["burst"], strict=True)
-    ]
-    assigned = actions.current(run).query("owner != ''")
-    whole = assigned["sub_issue"] == actions.WHOLE_ISSUE
-    owners = table[ISSUE].merge(assigned[whole], how="left")["owner"]
-    if view.by_sub_issue:
-        owners = table[view.level].merge(assigned[~whole], how="left")["owner"].fillna(owners)
-    return table.assign(
-        range=[f"{low:,} to {high:,}" for low, high in zip(table["low"], table["high"], strict=True)],
-        note=notes,
-        team=teams(table),
-        owner=owners.fillna("").to_numpy(),
-    )
+    changed = {(row.product, row.issue): [write(row.kind, "kind")] for row in movers(run, view).itertuples()}
+    owners = {subject: action["owner"] for subject, action in actions.current(run).items()}
+    added = []
+    for row in table[[*view.level, "low", "high", "new_entry", "burst"]].to_dict("records"):
+        issue = row["product"], row["issue"]
+        notes = changed.get(issue, []) + ["New"] * row["new_entry"] + ["Burst"] * row["burst"]
+        owner = owners.get((*issue, row.get("sub_issue", ""))) or owners.get((*issue, actions.WHOLE_ISSUE), "")
+        added.append((f"{row['low']:,} to {row['high']:,}", ", ".join(notes), owner))
+    return table.join(pd.DataFrame(added, table.index, ["range", "note", "owner"], "str")).assign(team=teams(table))
 
 
 def headline(view: View, table: pd.DataFrame) -> Headline:
@@ -60,9 +53,10 @@ def how_to_read(run: Run, view: View) -> Text:
         else "assumed, as there are too few earlier forecasts to learn from"
     )
     return Text(
-        f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the serving "
-        f"fit. The range's width is {spread}. The relief rate is that of the window's complaints closed so far. "
-        "New marks an entry into the top ten. Burst marks a row whose complaints came largely at once; the forecast expects most of those not to recur.",
+        f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the "
+        f"serving fit. The range's width is {spread}. The relief rate is that of the window's complaints closed so "
+        "far. New marks an entry into the top ten. Burst marks a row whose complaints came largely at once; the "
+        "forecast expects most of those not to recur.",
         "note",
     )
 
@@ -99,9 +93,10 @@ def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
     if entries:
         yield Text(f"New in the top ten by expected cases, which may be chance: {'; '.join(entries)}.")
     yield Text(
-        f"Risers and fallers compare this window with the previous one; spikes compare 15 or 30 days with the 120 before. Each "
-        f"must also stand out from the other issues. With no real change, at most {run.ranking_rules.false_alarm_rate:.0%} of refreshes "
-        "should show any. The newest 15 days are incomplete and never count towards a fall.",
+        "Risers and fallers compare this window with the previous one; spikes compare 15 or 30 days with the 120 "
+        "before. Each must also stand out from the other issues. With no real change, at most "
+        f"{run.ranking_rules.false_alarm_rate:.0%} of refreshes should show any. The newest 15 days are incomplete "
+        "and never count towards a fall.",
         "note",
     )
 
@@ -134,7 +129,7 @@ def top_chart(view: View, table: pd.DataFrame) -> Blocks:
 
 
 def open_actions(run: Run, view: View, limit: int | None = None) -> Blocks:
-    table = view.narrow(actions.current(run))
+    table = view.narrow(actions.as_table(run))
     if table.empty:
         yield Text("No issue has an owner yet. Open an issue in the dashboard to assign it.")
     else:

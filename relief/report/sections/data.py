@@ -34,22 +34,23 @@ def months(run: Run) -> Blocks:
     yield Heading("The split")
     maturity = manifest.rules["model"]["maturity"]
     yield Text(
-        f"Only mature months teach or test a model: those that ended at least {maturity['days']} days before the data does, "
-        f"with at least {maturity['settled_share']:.0%} of their complaints no longer in progress. Others count as recent."
+        f"Only mature months teach or test a model: those that ended at least {maturity['days']} days before the data "
+        f"does, with at least {maturity['settled_share']:.0%} of their complaints no longer in progress. Others count "
+        "as recent."
     )
     parts["relief_rate"] = parts["relief"] / parts["closed"]
     yield Table("split", parts, list(parts), {"first": "From", "last": "To"})
     if manifest.request.as_of:
         later = manifest.reconciliation.complaints - manifest.complaints
         yield Text(
-            f"This run is as of {manifest.request.as_of}: it ignores {counted(later, 'later complaint')} and the outcomes of "
-            f"its last {maturity['days']} days.",
+            f"This run is as of {manifest.request.as_of}: it ignores {counted(later, 'later complaint')} and the "
+            f"outcomes of its last {maturity['days']} days.",
             "warning",
         )
     elif manifest.reconciliation.last_received > manifest.data_end:
         yield Text(
-            f"A few stray complaints are dated as late as {manifest.reconciliation.last_received}. They are kept and scored, "
-            f"but the data is taken to end on {manifest.data_end}, and the ranking does not count them.",
+            f"A few stray complaints are dated as late as {manifest.reconciliation.last_received}. They are kept and "
+            f"scored, but the data is taken to end on {manifest.data_end}, and the ranking does not count them.",
             "note",
         )
     shown = table[
@@ -74,8 +75,9 @@ def unseen_labels(run: Run) -> Blocks:
         yield Text("Every label appears among the closed complaints of the mature months.")
         return
     yield Text(
-        f"No closed complaint of a mature month has {'this label' if len(unseen) == 1 else f'these {len(unseen):,} labels'}, so such "
-        "complaints are scored from the rest of their form. If one is a rename, add it to rules/taxonomy.yaml."
+        "No closed complaint of a mature month has "
+        f"{'this label' if len(unseen) == 1 else f'these {len(unseen):,} labels'}, so such complaints are scored from "
+        "the rest of their form. If one is a rename, add it to rules/taxonomy.yaml."
     )
     yield Table("unseen_labels", unseen, ["field", "label", "complaints"], limit=UNSEEN_SHOWN)
 

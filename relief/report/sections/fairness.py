@@ -69,7 +69,10 @@ def mix_sentence(groups: pd.DataFrame) -> str:
     )
     share = "none" if from_mix <= 0 else "all" if from_mix >= gap else f"{from_mix / gap:.0%}"
     overlap = " Their intervals overlap." * bool(lowest["flag_rate_high"] >= highest["flag_rate_low"])
-    return f"Flag rates run between {rates}.{overlap} The products that each group complains about account for {share} of that gap."
+    return (
+        f"Flag rates run between {rates}.{overlap} The products that each group complains about account for {share} "
+        "of that gap."
+    )
 
 
 def _within_product(run: Run, model: str) -> Blocks:

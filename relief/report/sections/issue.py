@@ -22,10 +22,10 @@ def why(run: Run, view: View, fixed: date | None) -> Blocks:
     if change := issue.change(run, view):
         (was, now), (relief_was, relief_now) = change.complaints, change.relief
         yield Text(
-            f"In the {view.window} days to {change.through}, the last complete ones, complaints went from {was:,.0f} to {now:,.0f} "
-            f"and relief cases, with those expected from open complaints, from {relief_was:,.1f} to {relief_now:,.1f}. "
-            f"The number of complaints accounts for {change.from_volume:+,.1f} cases and the chance of relief for "
-            f"{change.from_chance:+,.1f}."
+            f"In the {view.window} days to {change.through}, the last complete ones, complaints went from {was:,.0f} "
+            f"to {now:,.0f} and relief cases, with those expected from open complaints, from {relief_was:,.1f} to "
+            f"{relief_now:,.1f}. The number of complaints accounts for {change.from_volume:+,.1f} cases and the "
+            f"chance of relief for {change.from_chance:+,.1f}."
         )
     else:
         yield Text("The history does not cover two complete windows, so no change is shown. Try a shorter window.")
@@ -77,8 +77,8 @@ def around_fix(run: Run, view: View, fixed: date) -> Blocks:
     columns = ["side", "since", "through", "complaints", "per_30_days", "closed", "relief_rate"]
     yield Table("around_fix", sides, columns, {"side": "Fix", "since": "From", "through": "To"})
     yield Text(
-        "A difference here does not show that the fix caused it. Recent complaints that have closed are the quick ones, "
-        "so a recent relief rate may still move.",
+        "A difference here does not show that the fix caused it. Recent complaints that have closed are the quick "
+        "ones, so a recent relief rate may still move.",
         "note",
     )
 
@@ -96,7 +96,8 @@ def peers(run: Run, view: View) -> Blocks:
         f"{with_interval(overall, 'peer_rate')}."
     )
     yield Text(
-        "A low rate is not good news in itself: it may mean refusing too often. Companies also differ in what they call relief.",
+        "A low rate is not good news in itself: it may mean refusing too often. Companies also differ in what they "
+        "call relief.",
         "warning",
     )
     shown = found.by_issue.head(PEER_ISSUES_SHOWN)
@@ -116,8 +117,8 @@ def peers(run: Run, view: View) -> Blocks:
         limit=PEER_ISSUES_SHOWN,
     )
     yield Text(
-        f"Complaints received {span}, the last mature months, whatever the window. Peers are all other companies in this run. "
-        f"{counted(found.unmatched, 'complaint')} on issues with too few peer complaints left out. Among this many issues, "
-        "about one interval in twenty will miss by chance.",
+        f"Complaints received {span}, the last mature months, whatever the window. Peers are all other companies in "
+        f"this run. {counted(found.unmatched, 'complaint')} on issues with too few peer complaints left out. Among "
+        "this many issues, about one interval in twenty will miss by chance.",
         "note",
     )

@@ -16,7 +16,8 @@ def triggers(run: Run, model: str) -> Blocks:
         return
     raised, judged = results[results["result"] == "triggered"], results["result"] != "insufficient"
     lines = [
-        f"\u2022 {title}, in {', '.join(write(month, 'month') for month in rows['month'])}. Action: {rows['note'].iloc[0]}."
+        f"\u2022 {title}, in {', '.join(write(month, 'month') for month in rows['month'])}. Action: "
+        f"{rows['note'].iloc[0]}."
         for title, rows in raised.groupby("title", sort=False)
     ]
     tally = f"Of {len(results)} monthly checks, {judged.sum()} could be judged and {len(raised)} triggered."
@@ -59,9 +60,9 @@ def rate_change(run: Run, model: str) -> Blocks:
     mix, own = (100 * effects[name].sum() for name in ("mix_effect", "rate_effect"))
     yield Heading("Why the relief rate moved")
     yield Text(
-        f"The relief rate was {rates['train']:.2%} in the training months ({months_of(run, 'train')}) and {rates['test']:.2%} in the "
-        f"test months ({months_of(run, 'test')}). A different mix of issues accounts for {mix:+.2f} points, and different rates "
-        f"within issues for {own:+.2f}."
+        f"The relief rate was {rates['train']:.2%} in the training months ({months_of(run, 'train')}) and "
+        f"{rates['test']:.2%} in the test months ({months_of(run, 'test')}). A different mix of issues accounts for "
+        f"{mix:+.2f} points, and different rates within issues for {own:+.2f}."
     )
     months = run.table("by_month", model)
     yield figures.lines(

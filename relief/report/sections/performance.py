@@ -41,7 +41,10 @@ def needs_test_cases(section: Section) -> Section:
 def bias(row: pd.Series) -> str:
     """Whether scores run high or low, said only if the interval shows it."""
     verdict = "run high" if row["gap_low"] > 0 else "run low" if row["gap_high"] < 0 else "match outcomes within chance"
-    return f"{verdict}: they average {write(row['mean_score'], 'score')} against {write(row['event_rate'], 'score')} observed"
+    return (
+        f"{verdict}: they average {write(row['mean_score'], 'score')} against {write(row['event_rate'], 'score')} "
+        "observed"
+    )
 
 
 @needs_test_cases
@@ -66,7 +69,8 @@ def benchmarks(run: Run, model: str) -> Blocks:
     yield Table("benchmarks", run.table("metrics", model).query("split == 'test'"), columns)
     yield Text(
         "All on the same complaints. AUROC is the chance that a relief case outscores another complaint; within "
-        "product or company, it cannot gain from merely telling those apart. Brier and ECE are errors: lower is better.",
+        "product or company, it cannot gain from merely telling those apart. Brier and ECE are errors: lower is "
+        "better.",
         "note",
     )
 
@@ -75,8 +79,9 @@ def benchmarks(run: Run, model: str) -> Blocks:
 def operating_point(run: Run, model: str) -> Blocks:
     test, tail = on_test(run, model), run.table("flagged_tail", model).iloc[0]
     yield Text(
-        f"The cut-off, a score of {write(run.manifest.models[model].cutoff, 'cutoff')}, was set on the validation months "
-        f"to flag about {run.manifest.rules['model']['capacity'] * 100:g}% of complaints without parting tied scores. "
+        f"The cut-off, a score of {write(run.manifest.models[model].cutoff, 'cutoff')}, was set on the validation "
+        f"months to flag about {run.manifest.rules['model']['capacity'] * 100:g}% of complaints without parting tied "
+        "scores. "
         + (f"Among the flagged, scores {bias(tail)}." if tail["complaints"] else "No test complaint reaches it.")
     )
     yield Table(
@@ -150,7 +155,8 @@ def development(run: Run, model: str) -> Blocks:
     train, test = (own.set_index("split").loc[split] for split in ("train", "test"))
     if pd.notna(test["auroc_high"]):
         yield Text(
-            f"AUROC is {write(train['auroc'], 'auroc')} on the training months and {with_interval(test, 'auroc')} on the test months. "
+            f"AUROC is {write(train['auroc'], 'auroc')} on the training months and {with_interval(test, 'auroc')} on "
+            "the test months. "
             + (
                 "The fall is beyond chance: the model overfits, or complaints have changed."
                 if train["auroc"] > test["auroc_high"]
@@ -164,8 +170,7 @@ def development(run: Run, model: str) -> Blocks:
         OBSERVED,
     )
     if model == METADATA:
-        terms = run.table("coefficients").query("term != 'intercept'")
-        terms = pd.DataFrame({"term": terms["level"], "weight": terms["evaluation"]})
+        terms = run.query("SELECT level AS term, evaluation AS weight FROM coefficients WHERE level != ''")
     else:
         terms = run.table("terms", model)
     if len(terms):
@@ -199,8 +204,9 @@ def backtest(run: Run, model: str) -> Blocks:
     best = baselines.loc[baselines["deviance"].idxmin()]
     verdict = "lower" if best["ratio_high"] < 1 else "higher" if best["ratio_low"] > 1 else "not clearly different"
     yield Text(
-        f"Replayed over {counted(ours['quarters'], 'quarter')}, with only the outcomes known at the time, the ranking's error "
-        f"is {with_interval(best, 'ratio')} times that of the best baseline ({WORDS['method'][best['method']].lower()}): {verdict}. "
+        f"Replayed over {counted(ours['quarters'], 'quarter')}, with only the outcomes known at the time, the "
+        f"ranking's error is {with_interval(best, 'ratio')} times that of the best baseline "
+        f"({WORDS['method'][best['method']].lower()}): {verdict}. "
         + (
             f"For issues that expected at least {run.ranking_rules.sizeable_cases:g} cases, the 90% range held "
             f"{with_interval(ours, 'range_held')} of the time."
