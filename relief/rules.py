@@ -133,6 +133,7 @@ class Gate(Section):
 class GateRules(RulesFile):
     file = "gates"
     min_relief: PositiveInt
+    min_flagged: PositiveInt
     min_group_relief: PositiveInt
     min_relief_for_close_gain: PositiveInt
     min_quarters: Annotated[int, Field(ge=2)]

@@ -11,6 +11,7 @@ gates:
 
 # With less evidence than this a gate is "insufficient", never "pass".
 min_relief: 30                   # Relief cases in the test months.
+min_flagged: 10                  # Flagged complaints in the test months, for lift.
 min_group_relief: 20             # Relief cases for a tag group to count in a ratio.
 min_relief_for_close_gain: 100   # Relief cases to judge a gain whose interval spans the threshold.
 min_quarters: 4                  # Backtest quarters.

@@ -45,6 +45,7 @@ LABELS = {
     "gap": "Calibration gap",
     "megabytes": "Disk (MB)",
     "mix_flag_rate": "Flag rate from product mix alone",
+    "origin": "Forecast made on",
     "per_30_days": "Per 30 days",
     "range": "90% range",
     "relief": "Relief cases",

@@ -54,6 +54,13 @@ def _metric(name: str) -> Callable[[Facts], Reading]:
     return read
 
 
+def _lift(facts: Facts) -> Reading:
+    reading, flagged, needed = _metric("lift")(facts), facts.test["flagged"], facts.rules.min_flagged
+    if flagged < needed and not reading.lacking:
+        return replace(reading, lacking=f"The test months have {flagged} flagged complaints; {needed} are needed.")
+    return reading
+
+
 def _gain(facts: Facts) -> Reading:
     reading, needed = _metric("auroc_gain")(facts), facts.rules.min_relief_for_close_gain
     close = reading.low < facts.rules.gates["auroc_gain"].threshold < reading.high
@@ -92,7 +99,7 @@ def _ranking_skill(facts: Facts) -> Reading:
 
 GATES = {
     "auroc_gain": GateKind("AUROC above the metadata model", _gain, applies=lambda model: model != METADATA),
-    "lift": GateKind("Lift at the operating point", _metric("lift")),
+    "lift": GateKind("Lift at the operating point", _lift),
     "auroc": GateKind("AUROC", _metric("auroc")),
     "flag_rate_ratio": GateKind("Lowest over highest flag rate by tag", _ratio("flag_rate", "complaints")),
     "ece": GateKind("Expected calibration error", _metric("ece"), at_most=True),

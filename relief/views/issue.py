@@ -9,8 +9,7 @@ import pandas as pd
 from relief.store.runs import Run
 from relief.validation.intervals import divide, proportion
 from relief.validation.mix import split_change
-from relief.views.view import View, period_start, recent_counts
-from relief.vocabulary import PERIOD_DAYS
+from relief.views.view import View, period_end, period_start, recent_counts
 
 MONTHS_SHOWN = 36
 PAGE_SIZE = 10
@@ -31,7 +30,7 @@ def by_month(run: Run, view: View) -> pd.DataFrame:
         months["month"].between(pd.Timestamp(manifest.data_start.replace(day=1)), pd.Timestamp(manifest.data_end))
     ]
     table = months.tail(MONTHS_SHOWN).merge(counts, how="left").fillna(0)
-    complete_through = pd.Timestamp(manifest.data_end - timedelta(PERIOD_DAYS))
+    complete_through = pd.Timestamp(period_end(run, 1))
     partial = (table["month"] + pd.offsets.MonthEnd() > complete_through) | (
         table["month"] < pd.Timestamp(manifest.data_start - timedelta(7))
     )
@@ -62,13 +61,13 @@ def change(run: Run, view: View) -> Change | None:
     complaints, relief = total("complaints"), total("relief") + total("open_scores")
     chance = (relief / complaints).ffill().bfill().fillna(0)
     parts = split_change(complaints[0], chance[0], complaints[1], chance[1])
-    return Change(period_start(run, 0) - timedelta(1), tuple(complaints), tuple(relief), *parts)
+    return Change(period_end(run, 1), tuple(complaints), tuple(relief), *parts)
 
 
 def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
     """Up to 90 days either side of a fix, as far as the data is complete."""
     first = max(fixed - timedelta(FIX_DAYS), run.manifest.data_start)
-    last = min(fixed + timedelta(FIX_DAYS - 1), run.manifest.data_end - timedelta(PERIOD_DAYS))
+    last = min(fixed + timedelta(FIX_DAYS - 1), period_end(run, 1))
     spans = {"Before": (first, min(fixed - timedelta(1), last)), "After": (max(fixed, first), last)}
     rows = [
         run.query(
@@ -104,7 +103,7 @@ def _matching(run: Run, view: View, search: str) -> tuple[str, dict]:
         SELECT * EXCLUDE (letter), count(*) OVER (PARTITION BY letter) FROM ({rows} AND has_narrative)
         QUALIFY row_number() OVER (PARTITION BY letter ORDER BY received DESC, source, row) = 1"""
     dates = {
-        "since": max(period_start(run, view.periods - 1), run.manifest.data_start),
+        "since": period_start(run, view.periods - 1),
         "through": run.manifest.data_end,
     }
     return query, view.chosen | dates | ({"search": search} if search else {})

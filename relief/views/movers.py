@@ -15,7 +15,7 @@ from scipy.special import betainc
 from relief.models.forecast import USUAL_PERIODS, YEAR
 from relief.store.runs import Run
 from relief.validation.intervals import divide, wilson
-from relief.views.view import View, period_start, recent_counts
+from relief.views.view import View, period_end, period_start, recent_counts
 from relief.vocabulary import ISSUE, PERIOD_DAYS
 
 SPIKE_PERIODS = 6
@@ -47,15 +47,29 @@ def _comparisons(periods: int) -> list[_Comparison]:
 @lru_cache(maxsize=64)
 def movers(run: Run, view: View) -> pd.DataFrame:
     """One row for each issue that changed, with its strongest evidence. A product filter changes no finding."""
-    counts, covered = recent_counts(run, view.company, False), np.array(run.manifest.coverage)
-    relabelled = [(run.manifest.data_end - day).days // PERIOD_DAYS for day in run.taxonomy.form_changes]
-    found = find_changes(counts["complaints"], covered, view.periods, run.ranking_rules.false_alarm_rate, relabelled)
-    table = found.join(counts.keys, on="key").assign(
-        direction=np.where(found["kind"] == "faller", "down", "up"),
-        since=[max(period_start(run, stop - 1), run.manifest.data_start) for stop in found["stop"]],
-        through=[period_start(run, start - 1) - pd.Timedelta(days=1) for start in found["start"]],
+    counts = recent_counts(run, view.company, False)
+    found = _dated_changes(run, view, counts["complaints"])
+    return view.narrow(found.join(counts.keys, on="key"))[COLUMNS].reset_index(drop=True)
+
+
+@lru_cache(maxsize=64)
+def overall_change(run: Run, view: View) -> pd.DataFrame:
+    """A row if the complaints in view changed as a whole, which moves no single issue against the others."""
+    counts = recent_counts(run, view.company, False)
+    return _dated_changes(run, view, counts["complaints"][view.narrow(counts.keys).index].sum(axis=0, keepdims=True))
+
+
+def _dated_changes(run: Run, view: View, complaints: np.ndarray) -> pd.DataFrame:
+    manifest = run.manifest
+    relabelled = [(manifest.data_end - day).days // PERIOD_DAYS for day in run.taxonomy.form_changes]
+    found = find_changes(
+        complaints, np.array(manifest.coverage), view.periods, run.ranking_rules.false_alarm_rate, relabelled
     )
-    return view.narrow(table)[COLUMNS].reset_index(drop=True)
+    return found.assign(
+        direction=np.where(found["kind"] == "faller", "down", "up"),
+        since=[period_start(run, stop - 1) for stop in found["stop"]],
+        through=[period_end(run, start) for start in found["start"]],
+    )
 
 
 def find_changes(
@@ -164,7 +178,7 @@ def blind_spots(run: Run, view: View) -> pd.DataFrame:
             comparable & (volume > was_volume) & (was_relief >= enough) & rate_fell,
             lambda i: (
                 f"{was_volume[i]:,.0f} to {volume[i]:,.0f} complaints and {was_rate[i]:.0%} to {rate[i]:.0%} relief, "
-                f"over the last two mature windows (to {period_start(run, mature - 1) - pd.Timedelta(days=1)})"
+                f"over the last two mature windows (to {period_end(run, mature)})"
             ),
         ),
         "Mostly non-monetary relief": (

@@ -54,8 +54,13 @@ class View:
         return f"{scope}; complaints received {period_start(run, self.periods - 1)} to {run.manifest.data_end}"
 
 
+def period_end(run: Run, period: int) -> date:
+    return run.manifest.data_end - timedelta(PERIOD_DAYS * int(period))
+
+
 def period_start(run: Run, period: int) -> date:
-    return run.manifest.data_end - timedelta(PERIOD_DAYS * (int(period) + 1) - 1)
+    """Never before the data does."""
+    return max(period_end(run, period) - timedelta(PERIOD_DAYS - 1), run.manifest.data_start)
 
 
 def spelled(run: Run, field: str, typed: str | None) -> str | None:

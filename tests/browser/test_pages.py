@@ -112,6 +112,7 @@ def test_the_validator_reads_the_report_and_signs(sample_run, serve, visitor):
     reader = visitor()
     reader.set_content(download(tab, "Download the validation report"))
     expect(reader.locator("figure .main-svg").first).to_be_visible()
+    assert reader.evaluate("document.body.scrollWidth <= document.body.clientWidth"), "It would print cut off"
     tab.get_by_text("Approve with conditions").click()
     click(tab, re.compile("^Sign$"))
     sees(tab, "Write your findings")

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from relief.ingest import sample
-from relief.views.movers import blind_spots, find_changes
+from relief.views.movers import blind_spots, find_changes, overall_change
 from relief.views.view import View, recent_counts
 from tests.support import EXPLAINED, ID, RECEIVED, RESPONSE, export, refresh, relief
 
@@ -52,6 +52,13 @@ def test_a_renamed_product_is_no_change(complaints):
 def test_the_samples_planted_spike_is_found_and_marked_as_a_burst(sample_run):
     assert export("movers")[["issue", "direction"]].to_numpy().tolist() == [[sample.SPIKE_ISSUE, "up"]]
     assert export("ranking").query("burst")["issue"].tolist() == [sample.SPIKE_ISSUE]
+
+
+def test_a_wave_across_all_issues_is_reported_once_and_moves_none(complaints):
+    wave = complaints[complaints[RECEIVED].between("2026-11-17", "2026-12-01")]
+    run = refresh(pd.concat([complaints, wave.assign(**{ID: "X" + wave[ID]})]))
+    assert export("movers").empty
+    assert overall_change(run, View())[["kind", "complaints"]].to_numpy().tolist() == [["spike", 2 * len(wave)]]
 
 
 def test_refusing_relief_is_pointed_out(complaints):

@@ -7,7 +7,7 @@ from relief.report.blocks import Blocks, Headline, Table, Text
 from relief.report.columns import counted, listed, write
 from relief.store import actions
 from relief.store.runs import Run
-from relief.views.movers import blind_spots, movers
+from relief.views.movers import blind_spots, movers, overall_change
 from relief.views.queue import teams
 from relief.views.ranking import TOP, ranking
 from relief.views.view import View
@@ -21,7 +21,10 @@ def name_of(row: pd.Series) -> str:
 
 def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
     """The ranking with its range in words, what stands out, its team and who is fixing it."""
-    changed = {(row.product, row.issue): [write(row.kind, "kind")] for row in movers(run, view).itertuples()}
+    changed = {
+        (row.product, row.issue): [write(row.kind, "kind") + " in issue" * view.by_sub_issue]
+        for row in movers(run, view).itertuples()
+    }
     owners = {subject: action["owner"] for subject, action in actions.current(run).items()}
     added = []
     for row in table[[*view.level, "low", "high", "new_entry", "burst"]].to_dict("records"):
@@ -38,7 +41,7 @@ def headline(view: View, table: pd.DataFrame) -> Headline:
         f"Complaints, last {view.window} days": "complaints",
         "Relief so far": "relief_so_far",
         "Still open": "still_open",
-        "Relief expected from the open": "expected_from_open",
+        "Expected from open complaints": "expected_from_open",
     }
     if "expected_dollars" in table:
         partial = ", priced issues only" * bool(table["expected_dollars"].isna().any())
@@ -66,17 +69,23 @@ def summary_of_changes(run: Run, view: View) -> str:
     parts = [f"{write(row['kind'], 'kind')}: {name_of(row)}." for _, row in changed.head(2).iterrows()]
     if len(changed) > 2:
         parts.append(f"{len(changed) - 2} more beyond chance.")
+    parts += [f"{write(row.kind, 'kind')} in complaints overall." for row in overall_change(run, view).itertuples()]
     if new := int(table["new_entry"].sum()):
         parts.append(f"{new} new in the top ten.")
     if hidden := len(blind_spots(run, view)):
         parts.append(f"{counted(hidden, 'warning')} that a ranking by relief would hide.")
-    return " ".join(["No issue rose or fell beyond chance."] * changed.empty + parts)
+    return " ".join(["No single issue moved beyond chance."] * changed.empty + parts)
 
 
 def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
     changed, table = movers(run, view), ranking(run, view)
+    for row in overall_change(run, view).itertuples():
+        yield Text(
+            f"{write(row.kind, 'kind')} in complaints overall: {row.complaints:,} from {row.since} to {row.through}, "
+            f"against {row.usual:,.0f} at the earlier pace."
+        )
     if changed.empty:
-        yield Text("No issue's complaints rose, fell or spiked beyond chance.")
+        yield Text("No single issue's complaints rose, fell or spiked beyond chance.")
     else:
         labels = {"kind": "Change", "since": "From", "through": "To", "usual": "At the earlier pace"}
         yield Table(

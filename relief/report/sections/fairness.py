@@ -41,8 +41,8 @@ def tag_audit(run: Run, model: str) -> Blocks:
 def _by_tag(run: Run, model: str) -> Blocks:
     groups = run.table("by_tag", model)
     yield Text(mix_sentence(groups[groups["counted"]]))
-    rates = ["event_rate", "mean_score", "gap", "auroc", "flag_rate", "false_positive_rate", "recall"]
-    yield Table("by_tag", groups, ["tag_group", "complaints", "relief", *rates])
+    yield Table("by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "gap", "auroc"])
+    yield Table("flags_by_tag", groups, ["tag_group", "flagged", "flag_rate", "false_positive_rate", "recall"])
     if left_out := groups.loc[~groups["counted"], "tag_group"].tolist():
         needed = run.manifest.rules["gates"]["min_group_relief"]
         yield Text(f"Left out of the gates' ratios, with under {needed} relief cases: {'; '.join(left_out)}.", "note")

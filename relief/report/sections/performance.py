@@ -203,6 +203,8 @@ def backtest(run: Run, model: str) -> Blocks:
     ours, baselines = summary.iloc[0], summary.iloc[1:]
     best = baselines.loc[baselines["deviance"].idxmin()]
     verdict = "lower" if best["ratio_high"] < 1 else "higher" if best["ratio_low"] > 1 else "not clearly different"
+    if pd.isna(best["ratio_low"]):
+        verdict = "too few quarters to judge"
     yield Text(
         f"Replayed over {counted(ours['quarters'], 'quarter')}, with only the outcomes known at the time, the "
         f"ranking's error is {with_interval(best, 'ratio')} times that of the best baseline "
@@ -221,6 +223,8 @@ def backtest(run: Run, model: str) -> Blocks:
         "top_ten_gain": "Ours less theirs",
     }
     yield Table("backtest", summary, ["method", *labels], labels)
+    if ours["quarters"] < 2:
+        return
     quarters = run.table("backtest_quarters")
     wide = quarters.pivot(index="origin", columns="method", values="deviance").reset_index()
     series = {method: WORDS["method"][method] for method in (METADATA, "pivot", "last_count")}

@@ -1,0 +1,23 @@
+"""Write a file of many narratives, to time a refresh on: each is a few sentences drawn from a smaller file.
+
+python -m benchmarks.narratives SOURCE 46000 narratives.csv
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+
+from relief import rules
+from relief.ingest.check import scratch_history
+from relief.ingest.sample import generate
+from relief.ingest.sheet import HeaderReader
+
+source, rows, target = sys.argv[1:]
+settings = rules.load_run_rules()
+with scratch_history([Path(source)], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
+    split = [text.split(". ") for (text,) in con.sql("SELECT narrative FROM narratives ORDER BY 1").fetchall()]
+sentences, random = [sentence for text in split for sentence in text], np.random.default_rng(0)
+lengths = random.choice([len(text) for text in split], int(rows))
+texts = [". ".join(sentences[drawn] for drawn in random.integers(len(sentences), size=length)) for length in lengths]
+generate(int(rows)).assign(**{"Consumer complaint narrative": texts}).to_csv(target, index=False)
