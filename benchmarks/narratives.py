@@ -18,6 +18,6 @@ settings = rules.load_run_rules()
 with scratch_history([Path(source)], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
     split = [text.split(". ") for (text,) in con.sql("SELECT narrative FROM narratives ORDER BY 1").fetchall()]
 sentences, random = [sentence for text in split for sentence in text], np.random.default_rng(0)
-lengths = random.choice([len(text) for text in split], int(rows))
+lengths = [len(split[drawn]) for drawn in random.integers(len(split), size=int(rows))]
 texts = [". ".join(sentences[drawn] for drawn in random.integers(len(sentences), size=length)) for length in lengths]
 generate(int(rows)).assign(**{"Consumer complaint narrative": texts}).to_csv(target, index=False)

@@ -30,7 +30,7 @@ with st.container(gap=None):
     st.markdown(f"**What changed:** {literal(conduct.summary_of_changes(run, view))}")
 
 filters.stop_if_empty(run, view)
-page.show([conduct.headline(view, table)])
+page.show(conduct.missing_days(run, view), [conduct.headline(view, table)])
 table = conduct.annotated(run, view, table)
 dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
 columns = ["rank", *view.level[1:], "product", "expected_relief", "range", *dollars, "note", "trend"]

@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -35,9 +36,14 @@ def refresh(request: Request, who: str) -> job.Progress:
         progress.stage("Checking the rules and the source")
         run_rules, operations = rules.load_run_rules(), rules.load(rules.Operations)
         check_rules(run_rules.gates)
+        repeating = request.is_repeat
         request, base = _settle(request)
         with sql.connect(scratch / "run.duckdb") as con:
             staging = _read(request, base, Staging(scratch, HeaderReader(run_rules.columns)), operations, progress)
+            if base:
+                carry(staging, base.manifest.reconciliation.sources, base.stream, repeating=repeating)
+            if request.narratives and not request.sample:
+                _add_narratives(request, staging, operations, progress)
             progress.stage("Merging into one history")
             reconciliation = write_history(con, staging, run_rules.taxonomy, request.company)
             results = train(con, run_rules, request.as_of, progress)
@@ -69,7 +75,7 @@ def _settle(request: Request) -> tuple[Request, Run | None]:
     """The request with what it leaves unsaid taken from the live run, and the run whose history it extends."""
     if request.sample and (request.files or request.bureau or request.add):
         raise ReliefError("The generated sample never mixes with real data. Use --sample alone.")
-    if not (request.files or request.bureau or request.sample or request.add):
+    if request.is_repeat:
         if not live.live_id():
             raise ReliefError("There is no live run to repeat. Name a file, or use --bureau or --sample.")
         last = live.live_run().manifest.request
@@ -94,9 +100,6 @@ def _settle(request: Request) -> tuple[Request, Run | None]:
 def _read(
     request: Request, base: Run | None, staging: Staging, operations: rules.Operations, progress: job.Progress
 ) -> Staging:
-    def on_bytes(done: int, total: int) -> None:
-        progress.note(f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB")
-
     staging.on_rows = lambda rows: progress.note(f"{rows:,} rows")
     inputs, downloads = files.expand(request.files), []
     if request.sample:
@@ -104,21 +107,26 @@ def _read(
         sample.generate().to_parquet(inputs[0])
     if request.bureau:
         progress.stage("Downloading from the Bureau")
-        downloads = [bureau.bulk_file(operations.bureau, on_bytes)]
+        downloads = [bureau.bulk_file(operations.bureau, partial(_note_bytes, progress))]
     _check_disk(inputs + downloads, base)
     progress.stage("Reading complaints")
-    if base:
-        carry(staging, base.manifest.reconciliation.sources, base.stream)
     staging.add_files(inputs)
     with bureau.distrusting(downloads, operations.bureau.bulk_url):
         staging.add_files(downloads)
-    if request.narratives and not request.sample:
-        progress.stage("Adding narratives from the Bureau's archive")
-        archives = bureau.narrative_archives(operations.bureau, request.as_of or staging.data_end(), on_bytes)
-        _check_disk(archives, None)
-        with bureau.distrusting(archives, operations.bureau.archive_url):
-            staging.add_files(archives, text_only=True)
     return staging
+
+
+def _add_narratives(request: Request, staging: Staging, operations: rules.Operations, progress: job.Progress) -> None:
+    progress.stage("Adding narratives from the Bureau's archive")
+    end = request.as_of or staging.data_end()
+    archives = bureau.narrative_archives(operations.bureau, end, partial(_note_bytes, progress))
+    _check_disk(archives, None)
+    with bureau.distrusting(archives, operations.bureau.archive_url):
+        staging.add_files(archives, text_only=True)
+
+
+def _note_bytes(progress: job.Progress, done: int, total: int) -> None:
+    progress.note(f"{done / 1e6:,.0f} of {total / 1e6:,.0f} MB")
 
 
 def _check_disk(inputs: list[Path], base: Run | None) -> None:
@@ -151,7 +159,7 @@ def _store(built: Path, run_id: str) -> None:
 
 
 def _outcome(manifest: Manifest, held: list[str]) -> str:
-    lines = [f"{manifest.reconciliation.equation()}.", *manifest.reconciliation.warnings()]
+    lines = [f"{manifest.reconciliation.equation()}.", *manifest.reconciliation.warnings(), *manifest.date_warnings()]
     lines.append(
         f"Data through {manifest.data_end}. The metadata model is {manifest.models[METADATA].conclusion} by its gates."
     )

@@ -15,7 +15,7 @@ from relief.views.spreadsheet import write_csv
 from relief.vocabulary import COMPLAINT_NAME, FORM, METADATA
 
 SCORED = f"""
-SELECT {COMPLAINT_NAME} AS complaint_id, received, new_scores.* EXCLUDE (form_id)
+SELECT {COMPLAINT_NAME} AS complaint_id, received, new_scores.* EXCLUDE (form_id, unseen)
 FROM history JOIN sources USING (source) JOIN new_scores USING (form_id) ORDER BY source, row
 """
 
@@ -29,4 +29,16 @@ def score_files(run: Run, paths: Sequence[Path], stream: BinaryIO) -> Reconcilia
         scored["flagged"] = (scored["score"] >= run.manifest.models[METADATA].serving_cutoff).astype(int)
         sql.save(con, "new_scores", scored.assign(team=teams(forms)), temporary=True)
         write_csv(con.sql(SCORED).to_arrow_reader(), stream, generated=run.manifest.generated)
+        unseen = sql.one(con, "SELECT count(*) FROM history JOIN new_scores USING (form_id) WHERE unseen != ''")
+    used = {field for term in run.weights for field in term.split()}
+    reconciliation.notes += [
+        f"No file has a {field.replace('_', '-')} column, which the model uses, so the scores are rougher."
+        for field in FORM
+        if field in used and not reconciliation.has(field)
+    ]
+    if unseen:
+        reconciliation.notes.append(
+            f"{unseen:,} of {reconciliation.complaints:,} complaints have a product, issue or company that the model "
+            "has no history for. They are scored from the rest of their form, and their reasons say so."
+        )
     return reconciliation

@@ -34,7 +34,7 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
     """Fit, score and validate; write the tables and return the manifest's fields that describe them."""
     progress.stage("Counting and splitting by date")
     cells = count_cells(con, as_of, rules.model.maturity.days)
-    training = _Training(con, rules, progress, cells, split_months(cells.months, cells.end, rules.model))
+    training = _Training(con, rules, progress, cells, split_months(cells.months, cells.span.end, rules.model))
 
     progress.stage("Fitting the models and backtesting the ranking")
     model = FormModel(cells, rules.model.stages, rules.model.features)
@@ -52,9 +52,11 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
     totals = np.bincount(cells.by_period["period"], cells.by_period["complaints"], PERIODS_FOR_PAGES)
     return {
         "complaints": int(cells.months["complaints"].sum()),
-        "data_start": cells.start,
-        "data_end": cells.end,
-        "coverage": forecast.coverage(totals[:PERIODS_FOR_PAGES], (cells.end - cells.start).days + 1).tolist(),
+        "data_start": cells.span.start,
+        "data_end": cells.span.end,
+        "gaps": cells.span.gaps,
+        "strays": cells.strays,
+        "coverage": forecast.coverage(totals[:PERIODS_FOR_PAGES], cells.span, cells.span.end).tolist(),
         "first_mature_period": cells.periods_since(training.mature[-1]),
         "spreads": replay.spreads,
         "narratives": narratives,
@@ -155,7 +157,7 @@ class _Training:
         found = []
         for scored in self.scored:
             others = {name: scores for name, scores in benchmarks.items() if name != scored.model}
-            found.append(evidence(scored, others, backtest_summary, pd.Timestamp(self.cells.end), self.rules))
+            found.append(evidence(scored, others, backtest_summary, pd.Timestamp(self.cells.span.end), self.rules))
             self.cards[scored.model] = ModelCard(
                 cutoff=scored.cutoff,
                 serving_cutoff=scored.serving_cutoff,

@@ -32,7 +32,9 @@ class Codebook:
         return (codes.to_numpy() + self.first).take(column.indices.to_numpy())
 
 
-def encode(batch: pa.RecordBatch, source: int, books: dict[str, Codebook]) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+def encode(
+    batch: pa.RecordBatch, source: int, name: str, books: dict[str, Codebook]
+) -> tuple[pa.RecordBatch, pa.RecordBatch]:
     """A batch's coded rows, and its narratives."""
     size, present = len(batch), batch.schema.names
     columns = {"source": np.full(size, source, np.int32), "row": batch["row"].cast("int32")}
@@ -41,11 +43,11 @@ def encode(batch: pa.RecordBatch, source: int, books: dict[str, Codebook]) -> tu
         columns[field] = book.encode(batch[field], drop) if field in present else np.full(size, book.first, np.int32)
     absent = pa.nulls(size, "string")
     ids = batch["complaint_id"] if "complaint_id" in present else absent
-    columns["id_number"], columns["id_text"] = values.complaint_ids(ids)
+    columns["id_number"], columns["id_text"] = values.complaint_ids(ids, name)
     columns["narrative"], columns["has_narrative"] = absent, np.zeros(size, bool)
     if "narrative" in present:
         start = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(batch["narrative"].fill_null("")), 0, 8)
         columns["narrative"] = batch["narrative"]
         columns["has_narrative"] = pc.invert(pc.is_in(pc.utf8_lower(start), pa.array(NULL_WORDS)))
-    rows, texts = (pa.record_batch([columns[name] for name in kind.names], schema=kind) for kind in (ROWS, TEXTS))
+    rows, texts = (pa.record_batch([columns[field] for field in kind.names], schema=kind) for kind in (ROWS, TEXTS))
     return rows, texts.filter(rows["has_narrative"])

@@ -1,12 +1,10 @@
-"""Dates as they are written, and the span that a run of them really covers."""
+"""Dates as they are written."""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
-import numpy as np
-import pandas as pd
 from dateutil import parser
 
 from relief.errors import ReliefError
@@ -17,9 +15,6 @@ TIME_OF_DAY = r"[T\s,]+\d{1,2}:\d\d.*$"
 
 EARLIEST, LATEST = date(1990, 1, 1), date(2100, 1, 1)
 ORDERS = {"month_first": (2, 0, 1), "day_first": (2, 1, 0), "year_first": (0, 1, 2)}
-STRAY_SHARE = 0.02
-STRAY_PACE = 0.1
-STRAY_DAYS = 14
 
 _NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?")
@@ -72,21 +67,3 @@ def _unambiguous(text: str) -> date | None:
             first, second = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 3))
             return first.date() if first == second else None
     return None
-
-
-def covered_span(daily: pd.Series) -> tuple[date, date]:
-    """The first and last day of the data proper, from complaints per day, leaving out stray dates."""
-    daily = daily.groupby(level=0).sum()
-    days, counts = np.array([day.toordinal() for day in daily.index]), daily.to_numpy()
-    first, last = -_last_busy_day(-days[::-1], counts[::-1]), _last_busy_day(days, counts)
-    return date.fromordinal(first), date.fromordinal(last)
-
-
-def _last_busy_day(days: np.ndarray, counts: np.ndarray) -> int:
-    """The day after which complaints only trickle in, if they do so for more than a fortnight."""
-    total = counts.cumsum()
-    anchor = np.searchsorted(total, (1 - STRAY_SHARE) * total[-1])
-    pace = counts[(days > days[anchor] - 180) & (days <= days[anchor])].sum() / 180
-    surplus = total[anchor:] - STRAY_PACE * pace * days[anchor:]
-    busy = days[anchor + surplus.argmax()]
-    return int(busy if days[-1] - busy > STRAY_DAYS else days[-1])

@@ -12,12 +12,14 @@ from relief.vocabulary import FORM, NOT_STATED
 _ORDER = ["company", "product", "issue", "sub_issue", "sub_product"]
 
 
-def write_forms(con: sql.Connection, staging: Staging, taxonomy: Taxonomy, company: str | None) -> str | None:
-    """Write `filings` (labels as filed) and `forms` (as they are now); return the company's own spelling.
+def write_forms(
+    con: sql.Connection, staging: Staging, taxonomy: Taxonomy, company: str | None, rows: str
+) -> str | None:
+    """Write the `filings` (labels as filed) and `forms` (as they are now) of `rows`; return the company's own spelling.
 
     Both are numbered in sorted order, so nothing downstream depends on the order of rows.
     """
-    coded = con.sql(f"SELECT {', '.join(FORM)}, count(*) AS complaints FROM staged GROUP BY ALL").df()
+    coded = con.sql(f"SELECT {', '.join(FORM)}, count(*) AS complaints FROM {rows} GROUP BY ALL").df()
     filed = pd.DataFrame({field: _labels(staging, field).take(coded[field]).array for field in FORM})
     if company:
         for source in staging.sources:

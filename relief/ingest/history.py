@@ -23,7 +23,8 @@ COLUMNS = (
 DATED = f"""
 CREATE TEMP VIEW dated AS
 SELECT source, row, id_number, id_text, d.meaning AS received, filing_id, form_id, response AS response_id,
-       r.meaning AS status, t.meaning AS tag_group, l.meaning AS late, a.meaning AS amount, has_narrative
+       r.meaning AS status, t.meaning AS tag_group, l.meaning AS late, a.meaning AS amount, has_narrative,
+       {", ".join(FORM)}
 FROM staged
 JOIN filing_codes USING ({", ".join(FORM)})
 JOIN received_codes d ON d.code = staged.received AND d.meaning IS NOT NULL
@@ -37,7 +38,7 @@ HISTORY = f"""
 CREATE TABLE history AS
 SELECT {COLUMNS} FROM dated ANTI JOIN copies USING (source, row) ANTI JOIN text_only USING (source)
 UNION ALL
-SELECT {COLUMNS} FROM merged WHERE NOT text_only
+SELECT {COLUMNS} FROM merged JOIN filing_codes USING ({", ".join(FORM)}) WHERE NOT text_only
 """
 
 # Form letters open alike once case, masking, numbers and punctuation are gone.
@@ -108,10 +109,12 @@ def write_history(
 ) -> Reconciliation:
     """Write the tables `history`, `narratives`, `forms`, `filings`, `responses`, `sources` and `left_out`."""
     _expose(con, staging)
-    company = write_forms(con, staging, taxonomy, company)
+    company = write_forms(con, staging, taxonomy, company, "staged")
     _refuse_unknown_words(con, staging)
     con.execute(DATED)
     conflicts = merge_copies(con)
+    if sql.one(con, f"SELECT count(*) FROM merged ANTI JOIN filing_codes USING ({', '.join(FORM)})"):
+        write_forms(con, staging, taxonomy, company, "(FROM staged UNION ALL BY NAME FROM merged)")  # Borrowed labels.
     for statement in (HISTORY, NARRATIVES, LEFT_OUT):
         con.execute(statement)
     con.execute("CREATE TABLE responses AS SELECT code AS response_id, word AS response FROM response_codes")
@@ -126,7 +129,9 @@ def _expose(con: sql.Connection, staging: Staging) -> None:
         sql.save(con, f"{field}_codes", staging.codes(field).astype({"code": "int32"}), temporary=True)
         if field in TYPES:
             con.execute(f"ALTER TABLE {field}_codes ALTER meaning TYPE {TYPES[field]}")
-    sources = pd.DataFrame([source.model_dump(include={"name", "text_only", "data_end"}) for source in staging.sources])
+    sources = pd.DataFrame(
+        [source.model_dump(include={"name", "text_only", "carried", "data_end"}) for source in staging.sources]
+    )
     sql.save(con, "sources", sources.reset_index(names="source"))
     con.execute("CREATE TEMP TABLE text_only AS SELECT source FROM sources WHERE text_only")
 
@@ -170,9 +175,18 @@ def _reconcile(con: sql.Connection, staging: Staging, company: str | None, confl
         conflicts=conflicts,
         left_out=left_out,
         sources=staging.sources,
-        repeated_files=staging.repeated_files,
+        notes=staging.notes + _unmatched_headers(staging),
         company=company,
     )
     if result.read != result.complaints + result.duplicates + result.set_aside:
         raise ReliefError(f"The rows do not add up, so nothing was stored. Expected {result.equation()}.")
     return result
+
+
+def _unmatched_headers(staging: Staging) -> list[str]:
+    found = {field for source in staging.sources for field in source.fields}
+    return [
+        f'rules/columns.yaml reads {field} from "{header}", but no file has that column.'
+        for header, field in staging.headers.rules.columns.items()
+        if field not in found and staging.headers.needs_outcome
+    ]

@@ -5,6 +5,8 @@ from itertools import combinations
 
 from pydantic import BaseModel
 
+from relief.vocabulary import FORM, NOT_STATED
+
 ROW_NUMBERS_SHOWN = 100
 DUPLICATE = "duplicate"
 
@@ -61,22 +63,32 @@ class Reconciliation(BaseModel):
     duplicates: int
     set_aside: int
     conflicts: int
-    """IDs whose copies disagree on the labels, or closed in different ways."""
+    """IDs whose copies disagree on the product, issue or company, or closed in different ways."""
     left_out: list[LeftOut]
     sources: list[Source]
-    repeated_files: list[str]
+    notes: list[str]
     company: str | None
 
+    def has(self, field: str) -> bool:
+        lent = field == "narrative" and self.with_narrative > 0
+        return lent or any(field in source.fields for source in self.sources)
+
     def warnings(self) -> list[str]:
-        notes = [
-            f"{name} is identical to a file already read, so it was not read again." for name in self.repeated_files
-        ]
+        notes = list(self.notes)
+        for source in self.sources:
+            if not (source.carried or source.text_only):
+                notes += [
+                    f"{source.name} has no {field.replace('_', '-')} column, though another source has. Complaints "
+                    f"found only there have it as {NOT_STATED}."
+                    for field in FORM
+                    if field not in source.fields and self.has(field)
+                ]
         if self.conflicts:
             notes.append(
                 f"The copies of {self.conflicts:,} complaints disagree. Closed beats open; otherwise the file whose "
                 "data ends later wins."
             )
-        spans = [(s.data_start, s.data_end, s) for s in self.sources if s.data_start and s.data_end]
+        spans = [(s.data_start, s.data_end, s) for s in self.sources if s.read and s.data_start and s.data_end]
         for (start, end, one), (other_start, other_end, other) in combinations(spans, 2):
             unidentified = "complaint_id" not in one.fields or "complaint_id" not in other.fields
             if unidentified and start <= other_end and other_start <= end:
@@ -87,8 +99,7 @@ class Reconciliation(BaseModel):
 
     def missing(self) -> list[str]:
         """What cannot be offered, for want of a column."""
-        fields = {field for source in self.sources for field in source.fields}
-        return [note for field, note in NEEDS.items() if field not in fields]
+        return [note for field, note in NEEDS.items() if not self.has(field)]
 
     def contents(self) -> str:
         return (

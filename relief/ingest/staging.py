@@ -22,6 +22,7 @@ from relief.ingest.labels import is_blank
 from relief.ingest.readers import read_sheets
 from relief.ingest.reconciliation import Source
 from relief.ingest.sheet import HeaderReader, Sheet
+from relief.ingest.span import find_span
 
 READ_AHEAD = 4
 
@@ -34,7 +35,7 @@ class Staging:
 
     def __post_init__(self) -> None:
         self.sources: list[Source] = []
-        self.repeated_files: list[str] = []
+        self.notes: list[str] = []
         self.meanings: dict[str, list[pd.DataFrame]] = defaultdict(list)
 
     def codes(self, field: str) -> pd.DataFrame:
@@ -48,7 +49,7 @@ class Staging:
                 digest = pool.submit(files.sha256, path)
                 twins = [source.sha256 for source in self.sources if source.size == size]
                 if twins and digest.result() in twins:
-                    self.repeated_files.append(path.name)
+                    self.notes.append(f"{path.name} is identical to a file already read, so it was not read again.")
                     continue
                 added = []
                 for content in contents:
@@ -71,7 +72,7 @@ class Staging:
             pq.ParquetWriter(self.folder / f"texts-{number}.parquet", TEXTS, **plain) as text_file,
         ):
             for batch in _read_ahead(sheet.batches):
-                rows, texts = encode(batch, number, books)
+                rows, texts = encode(batch, number, sheet.name, books)
                 row_file.write_batch(rows)
                 if len(texts):
                     text_file.write_batch(texts)
@@ -90,14 +91,14 @@ class Staging:
         rules = self.headers.rules
         words = {field: book.known.to_pylist() for field, book in books.items()}
         slashed = any("/" in word for word in words["received"])
-        order = "month_first" if sheet.bureau_layout and slashed else rules.date_order
+        order = rules.date_order or ("month_first" if sheet.bureau_layout and slashed else None)
         meanings = {
             "received": pd.array(dates.read_dates(words["received"], sheet.name, order), "date32[pyarrow]"),
             "response": [values.status(word, rules) for word in words["response"]],
             "tags": [
                 values.tag_group(word, rules) if word or "tags" in source.fields else None for word in words["tags"]
             ],
-            "timely": [values.is_late(word) for word in words["timely"]],
+            "timely": pd.array([values.is_late(word) for word in words["timely"]], "boolean"),
             "amount": np.array(values.amounts(words["amount"], sheet.name), float),
         }
         for field, book in books.items():
@@ -108,14 +109,15 @@ class Staging:
     def _find_span(self, source: Source, per_date: np.ndarray) -> None:
         codes = self.meanings["received"][-1].assign(rows=per_date)
         unread = codes[codes["meaning"].isna() & ~codes["blank"]]
-        dated = codes.dropna(subset="meaning")
+        dated = codes[codes["rows"] > 0].dropna(subset="meaning")
         if unread["rows"].sum() > max(3, 0.05 * source.read) or (len(unread) and dated.empty):
             raise ReliefError(
                 f"{source.name}: {unread['rows'].sum():,} of {source.read:,} dates received cannot be read, such as "
                 f"{unread['word'].iloc[0][:40]!r}. Write them like 2026-01-31."
             )
         if len(dated) and not source.data_end:
-            source.data_start, source.data_end = dates.covered_span(dated.set_index("meaning")["rows"])
+            span = find_span(dated.set_index("meaning")["rows"])
+            source.data_start, source.data_end = span.start, span.end
 
     def data_end(self) -> date:
         return max(source.data_end for source in self.sources if source.data_end)

@@ -41,8 +41,8 @@ def tag_group(word: str, rules: ColumnRules) -> str | None:
     return ", ".join(sorted({tag for group in groups for tag in group.split(", ")} - {NO_TAG})) or NO_TAG
 
 
-def is_late(word: str) -> bool:
-    return key(word) in ("no", "n", "false", "0", "0.0")
+def is_late(word: str) -> bool | None:
+    return None if is_blank(word) else key(word) in ("no", "n", "false", "0", "0.0")
 
 
 _POINT_DECIMAL = re.compile(r"-?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?(e[-+]?\d+)?")
@@ -50,7 +50,7 @@ _COMMA_DECIMAL = re.compile(r"-?(\d{1,3}(\.\d{3})+|\d+)(,\d{1,2})?")
 
 
 def amounts(words: Sequence[str], name: str) -> list[float | None]:
-    """Dollar amounts, with the decimal mark decided for the whole column. NaN marks what is not a number."""
+    """Dollar amounts, with the decimal mark and the sign decided for the whole column. NaN marks what is no number."""
     texts = ["" if is_blank(word) else _bare_number(word) for word in words]
     points = [text for text in texts if _POINT_DECIMAL.fullmatch(text)]
     commas = [text for text in texts if _COMMA_DECIMAL.fullmatch(text)]
@@ -64,7 +64,10 @@ def amounts(words: Sequence[str], name: str) -> list[float | None]:
         )
     readable = set(commas if only_commas else points)
     marks = str.maketrans(",", ".", ".") if only_commas else str.maketrans("", "", ",")
-    return [None if not text else float(text.translate(marks)) if text in readable else float("nan") for text in texts]
+    numbers = {text: float(text.translate(marks)) for text in readable if text}
+    # A ledger writes what was paid out as negative.
+    sign = -1 if sum(number < 0 for number in numbers.values()) > sum(number > 0 for number in numbers.values()) else 1
+    return [sign * numbers.get(text, float("nan")) if text else None for text in texts]
 
 
 def _bare_number(word: str) -> str:
@@ -73,22 +76,27 @@ def _bare_number(word: str) -> str:
     return "0" if text == "-" else text if re.search(r"\d", text) else "?"
 
 
-def complaint_ids(column: pa.Array) -> tuple[pa.Array, pa.Array]:
+def complaint_ids(column: pa.Array, name: str) -> tuple[pa.Array, pa.Array]:
     """Each ID's number, if it is one, and its text, if the number does not spell it.
 
     Numbers are far cheaper to store and compare, and still match after a spreadsheet drops their leading zeros.
     """
     if pc.all(pc.ascii_is_decimal(column)).as_py() is False:
         texts = column.to_pylist()
-        column = pa.array([None if is_blank(text or "") else _whole(tidy(text)) for text in texts], "string")
+        column = pa.array([None if is_blank(text or "") else _whole(tidy(text), name) for text in texts], "string")
     numeric = pc.and_(pc.ascii_is_decimal(column), pc.less(pc.binary_length(column), 19))
     spelled = pc.and_not(numeric, pc.starts_with(column, "0"))
     return pc.if_else(numeric, column, None).cast("int64"), pc.if_else(spelled, None, column)
 
 
-def _whole(text: str) -> str:
+def _whole(text: str, name: str) -> str:
     if re.fullmatch(r"\d{1,3}([,. ]\d{3})+", text):
         return re.sub(r"\D", "", text)
+    if (rounded := re.fullmatch(r"\d\.?(\d*)E\+(\d+)", text)) and len(rounded[1]) < int(rounded[2]):
+        raise ReliefError(
+            f"{name}: a spreadsheet has rounded the complaint IDs, as in {text}, so complaints cannot be told apart. "
+            "Export the file again, with that column as text."
+        )
     if re.fullmatch(r"\d+\.0+|\d(\.\d+)?[eE]\+\d\d?", text):
         return str(int(Decimal(text)))
     return text

@@ -1,7 +1,7 @@
 """Complaints counted into cells. Fitting and measuring on counts is exact, and far cheaper than on rows."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
 
@@ -11,7 +11,7 @@ from scipy import sparse
 
 from relief import sql
 from relief.errors import ReliefError
-from relief.ingest.dates import STRAY_DAYS, covered_span
+from relief.ingest.span import STRAY_DAYS, Span, find_span
 from relief.vocabulary import COMPLAINT_ID, FORM, PERIOD_DAYS
 
 # The history stays whole in the run, so that a later `--add` loses nothing to an as-of date.
@@ -27,13 +27,11 @@ SELECT * REPLACE (if(received > '{known}', 'open'::STATUS, status) AS status,
 FROM history WHERE received <= '{as_of}'
 """
 
-COUNTS = """
-count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief,
-count(*) FILTER (status = 'open')::INT AS in_progress
-"""
+COUNTS = "count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief"
 CELLS = f"""
 CREATE TABLE cells AS
-SELECT form_id, date_trunc('month', received)::DATE AS month, tag_group, {COUNTS}
+SELECT form_id, date_trunc('month', received)::DATE AS month, tag_group, {COUNTS},
+       count(*) FILTER (status = 'open')::INT AS in_progress
 FROM complaints GROUP BY ALL ORDER BY form_id, month, tag_group
 """
 PERIODS = f"""
@@ -54,12 +52,14 @@ class Cells:
     """Counts by form, month and tag group."""
     by_period: pd.DataFrame
     """Counts by form and 15-day period."""
-    start: date
-    end: date
+    span: Span
+    strays: int
 
     @cached_property
     def months(self) -> pd.DataFrame:
-        return self.by_month.groupby("month")[["complaints", "closed", "relief", "in_progress"]].sum()
+        """Each month's counts, and the share of its days that the data has `covered`."""
+        months = self.by_month.groupby("month")[["complaints", "closed", "relief", "in_progress"]].sum()
+        return months.assign(covered=self.span.share_of_months(months.index))
 
     def weighted(self, weights: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """Each form's closed complaints and relief cases, summed over months with these weights."""
@@ -74,7 +74,7 @@ class Cells:
 
     def periods_since(self, month: pd.Timestamp) -> int:
         """The newest period that ends within or before this month."""
-        return math.ceil((self.end - (month + pd.offsets.MonthEnd()).date()).days / PERIOD_DAYS)
+        return math.ceil((self.span.end - (month + pd.offsets.MonthEnd()).date()).days / PERIOD_DAYS)
 
 
 def count_cells(con: sql.Connection, as_of: date | None, hidden_days: int) -> Cells:
@@ -84,15 +84,26 @@ def count_cells(con: sql.Connection, as_of: date | None, hidden_days: int) -> Ce
     daily = pd.Series(dict(con.sql("SELECT received, count(*) FROM complaints GROUP BY ALL").fetchall()))
     if daily.empty:
         raise ReliefError(f"No complaint was received by {as_of}. Choose a later --as-of date.")
-    start, end = covered_span(daily)
-    if as_of and (as_of - end).days <= STRAY_DAYS and sql.one(con, "SELECT max(received) FROM history") > as_of:
-        end = as_of
+    _refuse_monthly_dates(daily)
+    span = find_span(daily)
+    if as_of and (as_of - span.end).days <= STRAY_DAYS and sql.one(con, "SELECT max(received) FROM history") > as_of:
+        span = replace(span, end=as_of)
     con.execute(CELLS)
-    con.execute(PERIODS, {"start": start, "end": end})
+    con.execute(PERIODS, {"start": span.start, "end": span.end})
     return Cells(
         forms=con.sql(f"SELECT {', '.join(FORM)} FROM forms ORDER BY form_id").df().astype("category"),
         by_month=con.sql("FROM cells ORDER BY form_id, month, tag_group").df(),
-        by_period=con.sql("SELECT form_id, period, complaints, relief, in_progress FROM periods").df(),
-        start=start,
-        end=end,
+        by_period=con.sql("SELECT form_id, period, complaints, closed, relief FROM periods").df(),
+        span=span,
+        strays=int(daily[daily.index > span.end].sum()),
     )
+
+
+def _refuse_monthly_dates(daily: pd.Series) -> None:
+    busiest_days = daily.groupby(pd.DatetimeIndex(daily.index).to_period("M")).max()
+    if daily.sum() >= 5 * len(busiest_days) >= 15 and busiest_days.sum() >= 0.95 * daily.sum():
+        raise ReliefError(
+            f"Each month's complaints share one date received, such as {daily.idxmax()}. The ranking counts days, so "
+            "it needs the day on which each was received. Export the full dates, and check date_order in "
+            "rules/columns.yaml."
+        )

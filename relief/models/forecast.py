@@ -4,9 +4,12 @@ Arrays have a row for each issue and a column for each 15-day period, newest fir
 backtest and the pages, so what is tested is what is shown.
 """
 
+from datetime import date, timedelta
+
 import numpy as np
 from scipy.special import betainc, nbdtrik
 
+from relief.ingest.span import Span
 from relief.rules import Pace
 from relief.vocabulary import PERIOD_DAYS
 
@@ -18,22 +21,36 @@ SPREADS = np.linspace(0.05, 3, 60).round(2)
 MIN_FORECASTS_TO_LEARN = 30
 
 
-def coverage(totals: np.ndarray, days: int) -> np.ndarray:
-    """How much of each period the data covers: none before it starts or in a gap, and maybe part of the newest."""
-    share = np.clip(days / PERIOD_DAYS - np.arange(len(totals)), 0, 1)
-    whole = totals[1:7][share[1:7] == 1]
+def coverage(totals: np.ndarray, span: Span, end: date) -> np.ndarray:
+    """How much of each period back from `end` the data covers. The newest counts as far as it looks complete."""
+    ends = [end - timedelta(PERIOD_DAYS * period) for period in range(len(totals))]
+    share = np.array([span.days_covered(last - timedelta(PERIOD_DAYS - 1), last) for last in ends]) / PERIOD_DAYS
+    whole = totals[1:][share[1:] == 1][:6]
     if whole.size and (usual := np.median(whole)) >= BUSY_PERIOD:
-        newer, older = np.maximum.accumulate(totals), np.maximum.accumulate(totals[::-1])[::-1]
-        share[(totals == 0) & (np.minimum(newer, older) >= BUSY_PERIOD)] = 0
-        share[0] *= min(1, totals[0] / usual)
+        share[0] = min(share[0], totals[0] / usual)
     return share
 
 
-def burst_excess(complaints: np.ndarray, covered: np.ndarray, rules: Pace, span: int = USUAL_PERIODS) -> np.ndarray:
+def _usual(complaints: np.ndarray, covered: np.ndarray, periods: int) -> np.ndarray:
+    """The median of the newest whole periods."""
+    whole = complaints[:, np.flatnonzero(covered == 1)[:periods]]
+    return np.median(whole, axis=1, keepdims=True) if whole.shape[1] else complaints.max(axis=1, keepdims=True)
+
+
+def burst_excess(complaints: np.ndarray, covered: np.ndarray, rules: Pace) -> np.ndarray:
     """The complaints in each period beyond what a usual one could bring."""
-    whole = complaints[:, :span][:, covered[:span] == 1]
-    usual = np.median(whole, axis=1, keepdims=True) if whole.shape[1] else complaints
+    usual = _usual(complaints, covered, USUAL_PERIODS)
     return np.maximum(complaints - rules.burst_multiple * usual - 3 * np.sqrt(usual + 1), 0)
+
+
+def largest_burst(complaints: np.ndarray, covered: np.ndarray, periods: int, rules: Pace) -> np.ndarray:
+    """The most extra complaints that one rush brought to the window. A rush may straddle two periods."""
+    usual, window = _usual(complaints, covered, max(periods, USUAL_PERIODS)), complaints[:, :periods]
+    bursts = []
+    for counts, normal in ((window, usual), (window[:, :-1] + window[:, 1:], 2 * usual)):
+        rush = (counts >= rules.burst_multiple * normal) & (counts - normal >= 4 * np.sqrt(normal + 1))
+        bursts.append((rush * (counts - normal)).max(axis=1))
+    return np.maximum(*bursts)
 
 
 def expected_relief(

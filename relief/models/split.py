@@ -1,7 +1,6 @@
 """Which months are mature, and which of them train, set the operating point and test."""
 
 from datetime import date
-from typing import Any
 
 import pandas as pd
 
@@ -10,35 +9,40 @@ from relief.rules import Maturity, ModelRules, SplitRules
 
 MIN_MONTHS = 3
 MIN_TRAINING_CASES = 5
+MIN_COVERED = 0.5
+"""A month with less of its days in the data goes with its neighbours, and is not counted as one."""
 
 
 def mature_months(months: pd.DataFrame, end: date, rules: Maturity) -> pd.DatetimeIndex:
     """Months that ended long enough before `end` and are nearly all settled."""
     old_enough = months.index + pd.offsets.MonthEnd() + pd.Timedelta(days=rules.days) <= pd.Timestamp(end)
-    return months.index[old_enough & is_settled(months["complaints"], months["in_progress"], rules)]
+    settled = months["complaints"] - months["in_progress"] >= rules.settled_share * months["complaints"]
+    mature = months.index[old_enough & settled]
+    return mature[mature <= counted_months(months, mature).max()]
 
 
-def is_settled(complaints: Any, in_progress: Any, rules: Maturity) -> Any:
-    return complaints - in_progress >= rules.settled_share * complaints
+def counted_months(months: pd.DataFrame, among: pd.DatetimeIndex) -> pd.DatetimeIndex:
+    return among[months.loc[among, "covered"] >= MIN_COVERED]
 
 
 def split_months(months: pd.DataFrame, end: date, rules: ModelRules) -> pd.Series:
     """Each month's part: train, validation, test, or recent for one that neither teaches nor tests."""
     mature = mature_months(months, end, rules.maturity)
-    if len(mature) < MIN_MONTHS:
+    counted = counted_months(months, mature)
+    if len(counted) < MIN_MONTHS:
         raise ReliefError(
-            f"The history is too short: it has {len(mature)} mature months and needs {MIN_MONTHS}. A month is mature "
+            f"The history is too short: it has {len(counted)} mature months and needs {MIN_MONTHS}. A month is mature "
             f"when it ended {rules.maturity.days} days before the data does ({end}) and nearly all of its "
             "complaints are closed. Add earlier complaints."
         )
     split = pd.Series("recent", months.index, name="split")
-    for part, chosen in _parts(mature, rules.split).items():
+    for part, chosen in _parts(counted, rules.split).items():
         if chosen.empty:
             raise ReliefError(
                 f"The split in rules/model.yaml leaves no {part} month. The mature months run from "
                 f"{mature[0]:%B %Y} to {mature[-1]:%B %Y}."
             )
-        split[chosen] = part
+        split[mature[(mature <= chosen[-1]) & (split[mature] == "recent")]] = part
     closed, relief = months.loc[split == "train", ["closed", "relief"]].sum()
     if min(relief, closed - relief) < MIN_TRAINING_CASES:
         raise ReliefError(

@@ -31,6 +31,7 @@ def _top_issues(run: Run, view: View, table: pd.DataFrame) -> Blocks:
     yield Text(f"{view.describe(run)}. The totals cover every issue in view.")
     if stale := trust.staleness(run, rules.load(rules.Operations).stale_after_days):
         yield Text(stale, "warning")
+    yield from conduct.missing_days(run, view)
     yield conduct.headline(view, table)
     dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
     columns = [

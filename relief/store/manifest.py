@@ -9,8 +9,10 @@ from pydantic import BaseModel
 
 from relief import paths
 from relief.ingest.reconciliation import Reconciliation
+from relief.ingest.span import Span
 
 FORMAT = 1
+GAPS_NAMED = 3
 
 
 class Request(BaseModel):
@@ -23,6 +25,10 @@ class Request(BaseModel):
     sample: bool = False
     company: str | None = None
     as_of: date | None = None
+
+    @property
+    def is_repeat(self) -> bool:
+        return not (self.files or self.bureau or self.sample or self.add)
 
     def describe(self) -> str:
         names = ["the generated sample"] * self.sample + ["the Bureau's database"] * self.bureau
@@ -69,6 +75,9 @@ class Manifest(BaseModel):
     """Those in use: an as-of date leaves out later ones."""
     data_start: date
     data_end: date
+    gaps: tuple[tuple[date, date], ...]
+    strays: int
+    """Complaints dated after the data's end."""
     coverage: list[float]
     """How much of each 15-day period the data covers, newest first."""
     first_mature_period: int
@@ -80,8 +89,25 @@ class Manifest(BaseModel):
     def generated(self) -> bool:
         return self.request.sample
 
+    @property
+    def span(self) -> Span:
+        return Span(self.data_start, self.data_end, self.gaps)
+
     def has(self, field: str) -> bool:
-        return any(field in source.fields for source in self.reconciliation.sources)
+        return self.reconciliation.has(field)
+
+    def gap_warning(self, since: date = date.min) -> str:
+        gaps = [f"{first} to {last}" for first, last in self.gaps if last >= since]
+        named = ", ".join(gaps[-GAPS_NAMED:]) + f" and {len(gaps) - GAPS_NAMED} earlier" * (len(gaps) > GAPS_NAMED)
+        advice = "Those days are taken to be missing, not quiet. Add any extract that is missing."
+        return f"The data has next to no complaints from {named}. {advice}" if gaps else ""
+
+    def date_warnings(self) -> list[str]:
+        strays = (
+            f"The data is taken to end on {self.data_end}. Stray complaints dated later ({self.strays:,}) are kept and "
+            "scored, but the ranking does not count them."
+        )
+        return [warning for warning in (self.gap_warning(), strays * bool(self.strays)) if warning]
 
 
 def read_challenges() -> list[Challenge]:

@@ -48,10 +48,10 @@ def complaints(run: Run, view: View) -> None:
                 st.badge(f"Form letter: {row.copies:,} complaints open this way", icon=":material/content_copy:")
             if isinstance(row.narrative, str):
                 st.text(row.narrative)
-    note = f"A download holds the newest {MAX_DOWNLOAD_ROWS:,}." * (entries > MAX_DOWNLOAD_ROWS)
+    note = f"A download holds the newest {MAX_DOWNLOAD_ROWS:,}." * (total > MAX_DOWNLOAD_ROWS)
     download(
         "complaints",
-        lambda: issue.complaints(run, view, search, limit=MAX_DOWNLOAD_ROWS),
+        lambda: issue.complaints(run, view, search, limit=MAX_DOWNLOAD_ROWS, collapse=False),
         generated=run.manifest.generated,
     )
     if note:

@@ -13,7 +13,7 @@ from relief.models import forecast
 from relief.models.cells import Cells
 from relief.models.forecast import YEAR
 from relief.models.metadata import FormModel
-from relief.models.split import MIN_MONTHS, MIN_TRAINING_CASES, is_settled, mature_months
+from relief.models.split import MIN_MONTHS, MIN_TRAINING_CASES, counted_months, mature_months
 from relief.rules import RunRules
 from relief.validation.calibration import SIMULATIONS
 from relief.validation.intervals import divide, estimate
@@ -51,7 +51,7 @@ def backtest(model: FormModel, last_mature: pd.Timestamp, rules: RunRules) -> Ba
         known_spread = spread(DEFAULT_WINDOW, origin) or rules.ranking.assumed_spread
         low, high = forecast.likely_range(ranged[METADATA].to_numpy(), ranged["with_bursts"].to_numpy(), known_spread)
         shared = {"ranged": len(ranged), "held": ranged["actual"].between(low, high).sum()}
-        day = pd.Timestamp(model.cells.end - timedelta(int(origin) * PERIOD_DAYS))
+        day = pd.Timestamp(model.cells.span.end - timedelta(int(origin) * PERIOD_DAYS))
         rows += [{"origin": day, "method": method, **_errors(quarter, method), **shared} for method in METHODS]
     quarters = pd.DataFrame(rows, columns=["origin", "method", "deviance", "caught", "relief", "ranged", "held"])
     return Backtest(
@@ -81,29 +81,28 @@ def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.Da
     origins = newest + QUARTER * np.arange(rules.ranking.backtest_quarters, 0, -1)
     issue_of = cells.forms.groupby(ISSUE).ngroup().to_numpy()
     issues = sparse.csr_array((np.ones(len(issue_of)), (issue_of, np.arange(len(issue_of)))))
-    by_form, relief, waiting = (
-        _by_period(cells, count, origins[0] + YEAR) for count in ("complaints", "relief", "in_progress")
+    by_form, relief, closed = (
+        _by_period(cells, count, origins[0] + YEAR) for count in ("complaints", "relief", "closed")
     )
     complaints, relief = (issues @ by_form).toarray(), (issues @ relief).toarray()
-    totals, waiting = complaints.sum(axis=0), waiting.sum(axis=0)
+    totals, closed = complaints.sum(axis=0), closed.sum(axis=0)
+    present = forecast.coverage(totals, cells.span, cells.span.end)
     fit = None
     for origin in origins:
-        day = cells.end - timedelta(int(origin) * PERIOD_DAYS)
+        day = cells.span.end - timedelta(int(origin) * PERIOD_DAYS)
         mature, past = mature_months(cells.months, day, rules.model.maturity), slice(origin, origin + YEAR)
         taught = cells.months.loc[mature, "relief"].sum()
-        if len(mature) < MIN_MONTHS or taught < MIN_TRAINING_CASES or not totals[origin : origin + QUARTER].any():
-            continue
-        covered = forecast.coverage(totals[past], (day - cells.start).days + 1)
-        if not covered.any():
+        counted, covered = counted_months(cells.months, mature), forecast.coverage(totals[past], cells.span, day)
+        if len(counted) < MIN_MONTHS or taught < MIN_TRAINING_CASES or not covered[:QUARTER].any():
             continue
         fit = model.fit(mature, fit, TOLERANCE)
         scores = (issues.multiply(fit.scores) @ by_form[:, past]).toarray()
-        baselines = _baselines(cells, issues, mature, complaints[:, origin : origin + QUARTER].sum(axis=1))
+        volume = complaints[:, origin : origin + QUARTER].sum(axis=1) / present[origin : origin + QUARTER].mean()
+        baselines = _baselines(cells, issues, counted, volume)
         for window in WINDOWS:
             ahead = slice(origin - window // PERIOD_DAYS, origin)
-            if ahead.start < newest or not (
-                totals[ahead].any() and is_settled(totals[ahead].sum(), waiting[ahead].sum(), rules.model.maturity)
-            ):
+            known = closed[ahead].sum() >= rules.model.maturity.settled_share * totals[ahead].sum() > 0
+            if ahead.start < newest or not known or present[ahead].min() < 1:
                 continue
             expected, with_bursts = forecast.expected_relief(
                 scores, complaints[:, past], covered, window, rules.ranking.pace
@@ -127,7 +126,9 @@ def _baselines(
     last_quarter = issues @ cells.weighted(pd.Series(1, mature[-3:]))[1]
     return {
         "volume": volume * overall,
-        "last_count": last_quarter * DEFAULT_WINDOW / sum(mature[-3:].days_in_month),
+        "last_count": last_quarter
+        * DEFAULT_WINDOW
+        / (cells.months.loc[mature[-3:], "covered"] @ mature[-3:].days_in_month),
         "pivot": volume * np.nan_to_num(divide(relief, closed), nan=overall),
     }
 

@@ -14,6 +14,7 @@ from relief.views.view import View, period_end, period_start, recent_counts
 MONTHS_SHOWN = 36
 PAGE_SIZE = 10
 FIX_DAYS = 90
+NEARLY_WHOLE = 0.8
 
 
 @lru_cache(maxsize=64)
@@ -25,15 +26,13 @@ def by_month(run: Run, view: View) -> pd.DataFrame:
             FROM cells JOIN {view.forms} USING (form_id) GROUP BY month""",
         view.chosen,
     )
-    months, manifest = run.table("months")[["month", "split"]], run.manifest
+    months, manifest = run.table("months")[["month", "split", "covered"]], run.manifest
     months = months[
         months["month"].between(pd.Timestamp(manifest.data_start.replace(day=1)), pd.Timestamp(manifest.data_end))
     ]
     table = months.tail(MONTHS_SHOWN).merge(counts, how="left").fillna(0)
     complete_through = pd.Timestamp(period_end(run, 1))
-    partial = (table["month"] + pd.offsets.MonthEnd() > complete_through) | (
-        table["month"] < pd.Timestamp(manifest.data_start - timedelta(7))
-    )
+    partial = (table["month"] + pd.offsets.MonthEnd() > complete_through) | (table.pop("covered") < NEARLY_WHOLE)
     return table.assign(complete=~partial, mature=table.pop("split") != "recent")
 
 
@@ -75,22 +74,21 @@ def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
                        count(outcome) AS closed, count(*) FILTER (outcome = 1) AS relief
                 FROM complaints SEMI JOIN {view.forms} USING (form_id) WHERE received BETWEEN $since AND $through""",
             view.chosen | {"side": side, "since": since, "through": through},
-        )
+        ).assign(days=days)
         for side, (since, through) in spans.items()
-        if since <= through
+        if (days := run.manifest.span.days_covered(since, through))
     ]
     if not rows:
         return pd.DataFrame()
     table = pd.concat(rows, ignore_index=True)
-    days = (table["through"] - table["since"]).dt.days + 1
     return table.assign(
-        per_30_days=30 * divide(table["complaints"], days),
+        per_30_days=30 * divide(table["complaints"], table["days"]),
         **proportion("relief_rate", table["relief"], table["closed"]),
     )
 
 
-def _matching(run: Run, view: View, search: str) -> tuple[str, dict]:
-    """SQL for the window's matching complaints, with the `copies` of each form letter collapsed to the newest."""
+def _matching(run: Run, view: View, search: str, *, collapse: bool = True) -> tuple[str, dict]:
+    """SQL for the window's matching complaints, with their form letter's `copies`. Collapsing keeps the newest."""
     found = "contains(lower(concat_ws(' ', complaint_id, sub_product, sub_issue, company, narrative)), lower($search))"
     rows = f"""
         SELECT source, row, complaint_id, received, sub_product, sub_issue, company,
@@ -101,7 +99,7 @@ def _matching(run: Run, view: View, search: str) -> tuple[str, dict]:
         SELECT * EXCLUDE (letter), 1 AS copies FROM ({rows} AND NOT has_narrative)
         UNION ALL
         SELECT * EXCLUDE (letter), count(*) OVER (PARTITION BY letter) FROM ({rows} AND has_narrative)
-        QUALIFY row_number() OVER (PARTITION BY letter ORDER BY received DESC, source, row) = 1"""
+        QUALIFY row_number() OVER (PARTITION BY letter ORDER BY received DESC, source, row) = 1 OR {not collapse}"""
     dates = {
         "since": period_start(run, view.periods - 1),
         "through": run.manifest.data_end,
@@ -117,7 +115,9 @@ def count_complaints(run: Run, view: View, search: str) -> tuple[int, int]:
     return int(counted.iloc[0, 0]), int(counted.iloc[0, 1])
 
 
-def complaints(run: Run, view: View, search: str, offset: int = 0, limit: int = PAGE_SIZE) -> pd.DataFrame:
-    query, parameters = _matching(run, view, search)
+def complaints(
+    run: Run, view: View, search: str, offset: int = 0, limit: int = PAGE_SIZE, *, collapse: bool = True
+) -> pd.DataFrame:
+    query, parameters = _matching(run, view, search, collapse=collapse)
     ordered = f"SELECT * EXCLUDE (source, row) FROM ({query}) ORDER BY received DESC, source, row"
     return run.query(f"{ordered} LIMIT {int(limit)} OFFSET {int(offset)}", parameters)

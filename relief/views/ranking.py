@@ -26,8 +26,7 @@ def ranking(run: Run, view: View) -> pd.DataFrame:
     )
     expected, with_bursts = _expected(run, view, counts, 0)
     low, high = forecast.likely_range(expected, with_bursts, run.manifest.spreads[view.window] or rules.assumed_spread)
-    excess = forecast.burst_excess(counts["complaints"], covered, rules.pace, max(view.periods, forecast.USUAL_PERIODS))
-    burst = (excess[:, : view.periods - 1] + excess[:, 1 : view.periods]).max(axis=1)
+    burst = forecast.largest_burst(counts["complaints"], covered, view.periods, rules.pace)
     # Twelve 30-day totals, oldest first. The incomplete period is left out, so that it never reads as a fall.
     trend = counts["complaints"][:, 1 : YEAR + 1].reshape(-1, YEAR // 2, 2).sum(axis=2)
     table = counts.keys.assign(

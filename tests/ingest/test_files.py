@@ -151,7 +151,8 @@ def test_a_folder_is_read_without_its_clutter_and_check_stores_nothing(tmp_path,
     for name, content in {"a.csv": CLEAN, "copy.csv": CLEAN, "~$a.xlsx": "lock", "notes.txt": "x"}.items():
         write(tmp_path / name, content)
     found = check(tmp_path)
-    assert (found["complaints"], found["repeated_files"]) == (3, ["copy.csv"])
+    assert found["complaints"] == 3
+    assert "copy.csv is identical to a file already read" in found["notes"][0]
     assert not home.exists()
 
 

@@ -19,6 +19,7 @@ from tests.support import (
     new_home,
     refresh,
     relief,
+    set_rules,
     write,
 )
 
@@ -51,6 +52,60 @@ def test_one_id_on_two_complaints_is_refused_naming_both(tmp_path):
     assert "a.csv, row 5" in message
 
 
+@pytest.mark.parametrize(
+    ("day", "product", "company", "refused"),
+    [
+        ("2024-01-15", "Credit card", "A, INC.", False),
+        ("2024-01-17", "Prepaid card", "A", False),
+        ("2024-01-17", "Credit card", "B", True),
+        ("2024-01-15", "Mortgage", "B", True),
+        ("2024-04-01", "Credit card", "A", True),
+    ],
+)
+def test_a_relabelling_in_another_file_is_merged_and_another_complaint_is_not(day, product, company, refused, tmp_path):
+    issue = "Closing on a mortgage" if product == "Mortgage" else "Fees or interest"
+    first = write(tmp_path / "a.csv", as_csv([[*row(RELIEF), "A"]], [*HEADER, "Company"]))
+    second = write(tmp_path / "b.csv", as_csv([[day, product, issue, *row(RELIEF)[3:], company]], [*HEADER, "Company"]))
+    assert ("two different complaints" if refused else "1 duplicates") in relief("check", first, second, fails=refused)
+
+
+def test_a_slimmer_extract_erases_nothing(complaints):
+    columns = (
+        "SELECT complaint_id, forms.* EXCLUDE (form_id), late FROM complaints JOIN forms USING (form_id) ORDER BY 1"
+    )
+    before = refresh(complaints).query(columns)
+    slim = complaints.loc[complaints[RECEIVED] > "2026-06-01", [ID, RECEIVED, "Product", "Issue", RESPONSE]]
+    run = refresh(slim, "--add", name="slim.csv")
+    pd.testing.assert_frame_equal(run.query(columns), before)
+    assert "slim.csv has no company column" in " ".join(run.manifest.reconciliation.warnings())
+
+
+def test_a_relabelled_issue_borrows_the_company_but_not_the_old_sub_issue(complaints):
+    refresh(complaints)
+    last = complaints.sort_values(RECEIVED).dropna(subset="Sub-issue").tail(1)
+    run = refresh(last[[ID, RECEIVED, "Product"]].assign(Issue="Other", **{RESPONSE: RELIEF}), "--add", name="a.csv")
+    found = run.query("SELECT company, sub_issue FROM complaints JOIN forms USING (form_id) WHERE issue = 'Other'")
+    assert found.to_numpy().tolist() == [[last["Company"].item(), "Not stated"]]
+
+
+def test_adding_a_file_again_reads_it_with_todays_mapping(complaints):
+    paid = complaints.drop(columns=ID).assign(Paid=25)
+    refresh(paid)
+    set_rules("columns", columns={"Paid": "amount"})
+    assert refresh(paid, "--add").manifest.complaints == len(paid)
+    assert set(export("ranking")["dollars_per_case"].dropna()) == {25}
+
+
+def test_a_repeat_replaces_a_grown_file_without_ids_and_keeps_the_last_months_extract(complaints, home):
+    rows = complaints.drop(columns=ID)
+    refresh(rows[rows[RECEIVED] < "2026-10-01"])
+    refresh(rows[rows[RECEIVED].between("2026-10-01", "2026-10-31")], "--add", name="extract.csv")
+    for first, last in [("2026-10-01", "2026-11-30"), ("2026-12-01", "2026-12-31")]:
+        write(home / "inputs" / "extract.csv", rows[rows[RECEIVED].between(first, last)])
+        relief("refresh")
+        assert live.live_run().manifest.complaints == (rows[RECEIVED] <= last).sum()
+
+
 def test_rows_without_ids_are_never_merged(tmp_path):
     assert check(write(tmp_path / "a.csv", as_csv([row(RELIEF, identity="")] * 3)))["complaints"] == 3
     assert check(write(tmp_path / "b.csv", as_csv([row(RELIEF)[:-1]] * 3, HEADER[:-1])))["complaints"] == 3
@@ -64,7 +119,8 @@ def test_adding_an_extract_equals_reading_everything_at_once(complaints, home):
     extract = complaints[complaints[RECEIVED] > "2026-09-15"].drop(columns=TEXT)
     added = refresh(extract, "--add", name="extract.csv").manifest.reconciliation
     relief("refresh")
-    assert live.live_run().manifest.reconciliation.repeated_files == ["extract.csv"]
+    relief("refresh")
+    assert len(live.live_run().manifest.reconciliation.sources) == 3, "Repeats must not pile up"
     scores = export("scores").sort_values(["model", "complaint_id"], ignore_index=True)
     new_home("whole")
     whole = refresh(complaints).manifest.reconciliation

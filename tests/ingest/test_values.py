@@ -1,4 +1,4 @@
-from datetime import date, timedelta
+from datetime import date
 
 import pandas as pd
 import pytest
@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from relief import rules
 from relief.errors import ReliefError
 from relief.ingest import labels, values
-from relief.ingest.dates import covered_span, read_dates
+from relief.ingest.dates import read_dates
 from tests.support import EXPLAINED, RECEIVED, RESPONSE, ROWS, as_csv, check, relief, set_rules, write
 
 SPELLINGS = ["%Y-%m-%d", "%m/%d/%y", "%d/%m/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%Y%m%d"]
@@ -36,11 +36,11 @@ def test_a_date_is_the_day_as_written(tmp_path):
 def test_ambiguous_dates_must_be_stated_unless_the_layout_is_the_bureaus(tmp_path):
     own = write(tmp_path / "own.csv", as_csv([["09/12/19", *ROWS[0][1:]]]))
     assert "date_order: day_first" in relief("check", own, fails=True)
-    set_rules("columns", date_order="day_first")
-    assert check(own)["first_received"] == "2019-12-09"
     header = [RECEIVED, "Product", "Sub-product", "Issue", "Sub-issue", "Company", "Date sent to company", RESPONSE]
     bureau = write(tmp_path / "bureau.csv", as_csv([["09/12/19", "Card", "", "Fees", "", "A", "", EXPLAINED]], header))
     assert check(bureau)["first_received"] == "2019-09-12"
+    set_rules("columns", date_order="day_first")
+    assert check(own)["first_received"] == check(bureau)["first_received"] == "2019-12-09"
 
 
 def test_mixed_date_orders_are_refused():
@@ -48,11 +48,17 @@ def test_mixed_date_orders_are_refused():
         read_dates(["13/01/2024", "01/14/2024"], "a.csv", "day_first")
 
 
-def test_stray_dates_do_not_move_the_span():
-    days = {date(2024, 1, 1) + timedelta(n): 20 for n in range(366)}
-    strays = {date(2011, 5, 1): 1, date(2025, 1, 9): 2, date(2025, 8, 1): 1}
-    assert covered_span(pd.Series(days | strays)) == (date(2024, 1, 1), date(2024, 12, 31))
-    assert covered_span(pd.Series(days | {date(2025, 1, 5): 1}))[1] == date(2025, 1, 5)
+def test_ids_that_a_spreadsheet_rounded_are_refused_and_exact_ones_are_read(tmp_path):
+    def with_ids(*ids):
+        return write(tmp_path / "a.csv", as_csv([[*ROWS[0][:-1], identity] for identity in ids]))
+
+    assert "rounded the complaint IDs" in relief("check", with_ids("2.02401E+11", "2.02401E+11"), fails=True)
+    assert check(with_ids("3e+06", "3000000", "7.654321E+06", "7654321"))["complaints"] == 2
+
+
+def test_a_mapped_header_that_no_file_has_is_named(tmp_path):
+    set_rules("columns", columns={"Refund payed": "amount"})
+    assert 'reads amount from "Refund payed", but no file' in relief("check", write(tmp_path / "a.csv", as_csv()))
 
 
 @pytest.mark.parametrize(
@@ -61,6 +67,7 @@ def test_stray_dates_do_not_move_the_span():
         (["$1,234.50", "(12)", "", "1,000"], [1234.5, -12, None, 1000]),
         (["1.234,50", "1.000", "7"], [1234.5, 1000, 7]),
         (["1.234", "0.5"], [1.234, 0.5]),
+        (["-35.00", "(120.50)", "0", "10"], [35, 120.5, 0, -10]),
     ],
 )
 def test_amounts(words, amounts):

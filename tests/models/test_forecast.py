@@ -1,14 +1,17 @@
+from datetime import date, timedelta
+
 import numpy as np
 import pytest
 from scipy.stats import nbinom
 
 from relief import rules
+from relief.ingest.span import Span
 from relief.models import forecast
 
 
-def expected(complaints, covered=None):
-    complaints = np.array([complaints], float)
-    covered = forecast.coverage(complaints[0], 999) if covered is None else covered
+def expected(complaints, days=999, gaps=()):
+    complaints, end = np.array([complaints], float), date(2026, 12, 31)
+    covered = forecast.coverage(complaints[0], Span(end - timedelta(days - 1), end, gaps), end)
     pace = rules.load(rules.RankingRules).pace
     return [value.item() for value in forecast.expected_relief(complaints * 0.2, complaints, covered, 90, pace)]
 
@@ -16,13 +19,18 @@ def expected(complaints, covered=None):
 def test_a_steady_pace_is_carried_forward_despite_incomplete_or_missing_periods():
     assert expected([50] * 24)[0] == pytest.approx(60)
     assert expected([10] + [50] * 23)[0] == pytest.approx(60)
-    assert expected([50, 50, 0, 0] + [50] * 20)[0] == pytest.approx(60)
-    assert expected([50] * 8 + [0] * 16, forecast.coverage(np.array([50] * 8 + [0] * 16), 120))[0] == pytest.approx(60)
+    assert expected([50, 50, 0, 20] + [50] * 20, gaps=[(date(2026, 11, 8), date(2026, 12, 1))])[0] == pytest.approx(60)
+    assert expected([50] * 8 + [0] * 16, days=120)[0] == pytest.approx(60)
 
 
 def test_a_burst_is_discounted_but_widens_the_range():
     damped, face_value = expected([50, 1000] + [50] * 22)
     assert 60 < damped < face_value / 2
+
+
+def test_a_burst_that_straddles_two_periods_is_measured_whole():
+    complaints = np.array([[12, 12, 30, 28] + [12] * 20, [12, 16, 18, 9] + [12] * 20], float)
+    assert forecast.largest_burst(complaints, np.ones(24), 6, rules.load(rules.RankingRules).pace).tolist() == [34, 0]
 
 
 def test_the_range_is_the_negative_binomials():

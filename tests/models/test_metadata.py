@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,6 +14,7 @@ from relief import rules
 from relief.models.logistic import fit_logistic
 from relief.models.scored import cutoff
 from relief.models.split import split_months
+from relief.score import score_files
 from tests.support import ID, RECEIVED, RESPONSE, export, new_home, refresh, relief, set_rules, table, write
 
 
@@ -66,9 +69,11 @@ def test_only_form_fields_may_be_features(field):
     assert f"model.yaml: features.1: '{field}' may not be a feature" in relief("refresh", "--sample", fails=True)
 
 
-def months(count, in_progress=0):
+def months(count, in_progress=0, covered=1):
     index = pd.date_range(end="2026-12-01", periods=count, freq="MS")
-    return pd.DataFrame({"complaints": 100, "closed": 100, "relief": 10, "in_progress": in_progress}, index)
+    return pd.DataFrame(
+        {"complaints": 100, "closed": 100, "relief": 10, "in_progress": in_progress, "covered": covered}, index
+    )
 
 
 @pytest.mark.parametrize(("count", "sizes"), [(26, [17, 3, 4, 2]), (12, [5, 2, 3, 2]), (5, [1, 1, 1, 2])])
@@ -82,6 +87,12 @@ def test_a_month_with_many_open_complaints_is_not_mature_and_the_split_can_be_pi
     counts = months(24, in_progress=[0] * 21 + [11, 0, 0])
     split = split_months(counts, pd.Timestamp("2026-12-31").date(), rules.load(rules.ModelRules))
     assert split["2026-02":].tolist() == ["train", *["validation"] * 3, *["test"] * 4, *["recent"] * 3]
+
+
+def test_months_that_are_mostly_missing_take_no_place_in_the_split():
+    counts = months(24, covered=[1] * 17 + [0, 0.1, 1, 1, 0, 1, 1])
+    split = split_months(counts, pd.Timestamp("2026-12-31").date(), rules.load(rules.ModelRules))
+    assert split.tolist() == np.repeat(["train", "validation", "test", "recent"], [12, 3, 6, 3]).tolist()
 
 
 def test_the_cutoff_keeps_ties_together_and_comes_nearest_to_capacity():
@@ -99,6 +110,17 @@ def test_score_gives_the_runs_own_scores_without_outcomes(complaints, tmp_path):
     recent = (own["split"] == "recent").to_numpy()
     assert scored["flagged"][recent].tolist() == own["flagged"][recent].tolist()
     assert set(scored.query("product == 'Mortgage'")["team"]) == {"Mortgage servicing"}
+
+
+def test_score_says_what_it_could_not_use(complaints, tmp_path):
+    run = refresh(complaints)
+    new, output = complaints.head(3).drop(columns="Company"), io.BytesIO()
+    new.loc[0, "Issue"] = "Something new"
+    notes = score_files(run, [write(tmp_path / "new.csv", new)], output).notes
+    assert notes[0].startswith("No file has a company column")
+    assert notes[1].startswith("3 of 3 complaints have")
+    reasons = pd.read_csv(io.BytesIO(output.getvalue()))["reasons"].str.partition("; no history for its ")[2]
+    assert reasons.tolist() == ["issue, company", "company", "company"]
 
 
 def test_labels_never_seen_are_listed_and_scored(complaints):

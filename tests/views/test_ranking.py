@@ -59,7 +59,11 @@ def test_form_letters_collapse_and_search_is_literal(sample_run):
     letters = issue.complaints(sample_run, view, "FAIR CREDIT")
     assert len(letters) == 1
     assert issue.count_complaints(sample_run, view, "FAIR CREDIT") == (letters["copies"].item(), 1)
-    assert letters["copies"].item() > 20
+    assert (
+        len(issue.complaints(sample_run, view, "FAIR CREDIT", limit=999, collapse=False))
+        == letters["copies"].item()
+        > 20
+    )
     assert issue.count_complaints(sample_run, view, "%' OR 1=1 --") == (0, 0)
 
 

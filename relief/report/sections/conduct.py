@@ -10,7 +10,7 @@ from relief.store.runs import Run
 from relief.views.movers import blind_spots, movers, overall_change
 from relief.views.queue import teams
 from relief.views.ranking import TOP, ranking
-from relief.views.view import View
+from relief.views.view import View, period_start
 from relief.vocabulary import NOT_STATED
 
 
@@ -49,6 +49,11 @@ def headline(view: View, table: pd.DataFrame) -> Headline:
     return Headline({title: write(table[name].sum(), name) for title, name in totalled.items()})
 
 
+def missing_days(run: Run, view: View) -> Blocks:
+    if warning := run.manifest.gap_warning(period_start(run, view.periods - 1)):
+        yield Text(warning, "warning")
+
+
 def how_to_read(run: Run, view: View) -> Text:
     spread = (
         "learnt from earlier quarters"
@@ -58,8 +63,8 @@ def how_to_read(run: Run, view: View) -> Text:
     return Text(
         f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the "
         f"serving fit. The range's width is {spread}. The relief rate is that of the window's complaints closed so "
-        "far. New marks an entry into the top ten. Burst marks a row whose complaints came largely at once; the "
-        "forecast expects most of those not to recur.",
+        "far. New marks an entry into the top ten. Burst marks a row that rests on one rush of complaints; the "
+        "forecast discounts the part of it far beyond the usual pace.",
         "note",
     )
 

@@ -47,12 +47,7 @@ def months(run: Run) -> Blocks:
             f"outcomes of its last {maturity['days']} days.",
             "warning",
         )
-    elif manifest.reconciliation.last_received > manifest.data_end:
-        yield Text(
-            f"A few stray complaints are dated as late as {manifest.reconciliation.last_received}. They are kept and "
-            f"scored, but the data is taken to end on {manifest.data_end}, and the ranking does not count them.",
-            "note",
-        )
+    yield from (Text(warning, "warning") for warning in manifest.date_warnings())
     shown = table[
         table["month"].between(pd.Timestamp(manifest.data_start.replace(day=1)), pd.Timestamp(manifest.data_end))
     ]

@@ -53,8 +53,10 @@ def triggers(run: Run, model: str) -> Blocks:
 
 
 def rate_change(run: Run, model: str) -> Blocks:
-    rates = run.table("metrics", model).query("scorer == model").set_index("split")["event_rate"]
-    if rates.isna()["test"]:
+    splits = run.table("metrics", model).query("scorer == model").set_index("split")
+    rates = splits["event_rate"]
+    if not splits.at["test", "complaints"] * rates["train"] >= run.manifest.rules["monitoring"]["min_cases"]:
+        yield Text("The test months have too few closed complaints to say why the relief rate moved.")
         return
     effects = run.table("rate_change", model)
     mix, own = (100 * effects[name].sum() for name in ("mix_effect", "rate_effect"))

@@ -13,6 +13,7 @@ from relief.vocabulary import METADATA
 
 TERMS_SHOWN = 15
 WEAKEST_SHOWN = 8
+FEWEST_CASES = 5
 OBSERVED = {"event_rate": "Observed"}
 
 Section = Callable[[Run, str], Blocks]
@@ -41,6 +42,8 @@ def needs_test_cases(section: Section) -> Section:
 def bias(row: pd.Series) -> str:
     """Whether scores run high or low, said only if the interval shows it."""
     verdict = "run high" if row["gap_low"] > 0 else "run low" if row["gap_high"] < 0 else "match outcomes within chance"
+    if max(row["relief"], row["complaints"] * row["mean_score"]) < FEWEST_CASES:
+        verdict = "cannot be judged on so few cases"
     return (
         f"{verdict}: they average {write(row['mean_score'], 'score')} against {write(row['event_rate'], 'score')} "
         "observed"
