@@ -102,7 +102,7 @@ def test_each_role_does_its_own_job_and_no_more(team, visitor):
     assert visitor().request.get(pending.value.url).status == 403
 
     tabs["owner"].get_by_role("button", name="Start the refresh").click()
-    sees(tabs["owner"], re.compile(r"Run \S+ is live"))
+    sees(tabs["owner"], re.compile(r"The last refresh \(owner.*: done"))
     set_rules("access", validator={"groups": ["model-risk"], "emails": ["owner@example.com"]})
     for name, result in [("owner", "You started this run"), ("validator", "Rejected by")]:
         visit(tabs[name], f"{url}/gates")

@@ -76,7 +76,7 @@ def test_the_conduct_teams_morning(name, request, run_from, serve, visitor):
     )
 
     click(tab, "Queue", "link")
-    sees(tab, "open complaints first")
+    sees(tab, "No complaint is open" if name == "market" else "open complaints first")
     click(tab, "Peers", "link")
     if name != "bank-of-america":
         choose(tab, "Company", "Quillon Savings" if name == "sample" else "Bank of America")
