@@ -32,7 +32,8 @@ class _Comparison:
     before: slice
 
 
-def _comparisons(periods: int) -> list[_Comparison]:
+def _comparisons(periods: int, covered: np.ndarray) -> list[_Comparison]:
+    """Those for which the data covers some of the later days and half of the earlier ones."""
     recent = min(periods, SPIKE_PERIODS)
     spikes = [
         _Comparison("spike", slice(first, first + length), slice(first + length, first + length + USUAL_PERIODS))
@@ -41,7 +42,23 @@ def _comparisons(periods: int) -> list[_Comparison]:
     ]
     # A fall is judged without the incomplete period; a rise seen in spite of it is real.
     rise = _Comparison("riser", slice(0, periods), slice(periods, 2 * periods))
-    return [rise, _Comparison("faller", slice(1, periods + 1), slice(periods + 1, 2 * periods + 1)), *spikes]
+    fall = _Comparison("faller", slice(1, periods + 1), slice(periods + 1, 2 * periods + 1))
+    return [
+        each
+        for each in [rise, fall, *spikes]
+        if covered[each.now].any() and covered[each.before].sum() >= (each.before.stop - each.before.start) / 2
+    ]
+
+
+def kinds_tested(run: Run, view: View) -> set[str]:
+    """The kinds of change that the history is long and whole enough to show."""
+    return {each.kind for each in _comparisons(view.periods, np.array(run.manifest.coverage))}
+
+
+def rates_comparable(run: Run, view: View) -> bool:
+    """Whether the data covers the last two mature windows whole."""
+    mature = run.manifest.first_mature_period
+    return min(run.manifest.coverage[mature : mature + 2 * view.periods], default=0) == 1
 
 
 @lru_cache(maxsize=64)
@@ -75,12 +92,7 @@ def _dated_changes(run: Run, view: View, complaints: np.ndarray) -> pd.DataFrame
 def find_changes(
     complaints: np.ndarray, covered: np.ndarray, periods: int, false_alarm_rate: float, relabelled: list[int]
 ) -> pd.DataFrame:
-    exposure = np.concatenate([[1], covered[1:]])
-    comparisons = [
-        each
-        for each in _comparisons(periods)
-        if exposure[each.now].any() and exposure[each.before].sum() >= (each.before.stop - each.before.start) / 2
-    ]
+    exposure, comparisons = np.concatenate([[1], covered[1:]]), _comparisons(periods, covered)
     level = false_alarm_rate / max(len(comparisons) * (complaints[:, : 2 * periods + 1].sum(axis=1) >= 5).sum(), 1)
     # Given a year of earlier periods, a spike need not raise its own bar.
     calm = slice(SPIKE_PERIODS if covered[SPIKE_PERIODS:].sum() >= YEAR else 1, 3 * YEAR)
@@ -169,13 +181,12 @@ def blind_spots(run: Run, view: View) -> pd.DataFrame:
     rate, was_rate = divide(relief, closed), divide(was_relief, was_closed)
     share = np.nan_to_num(divide(was_closed, closed + was_closed))
     rate_fell = betainc(np.maximum(was_relief, 1), relief + 1, share) < 0.05
-    comparable = min(run.manifest.coverage[mature : mature + 2 * periods], default=0) == 1
     complaints, paid, non_monetary, late = (
         counts.total(name, 0, periods) for name in ("complaints", "relief", "non_monetary", "untimely")
     )
     signals = {
         "More complaints, lower relief rate": (
-            comparable & (volume > was_volume) & (was_relief >= enough) & rate_fell,
+            rates_comparable(run, view) & (volume > was_volume) & (was_relief >= enough) & rate_fell,
             lambda i: (
                 f"{was_volume[i]:,.0f} to {volume[i]:,.0f} complaints and {was_rate[i]:.0%} to {rate[i]:.0%} relief, "
                 f"over the last two mature windows (to {period_end(run, mature)})"

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 
 from relief.ingest import sample
+from relief.report.blocks import Text
+from relief.report.sections import conduct
 from relief.views.movers import blind_spots, find_changes, overall_change
 from relief.views.view import View, recent_counts
 from tests.support import EXPLAINED, ID, RECEIVED, RESPONSE, export, refresh, relief
@@ -59,6 +61,17 @@ def test_a_wave_across_all_issues_is_reported_once_and_moves_none(complaints):
     run = refresh(pd.concat([complaints, wave.assign(**{ID: "X" + wave[ID]})]))
     assert export("movers").empty
     assert overall_change(run, View())[["kind", "complaints"]].to_numpy().tolist() == [["spike", 2 * len(wave)]]
+
+
+def test_what_could_not_be_tested_is_not_reported_as_absent(complaints):
+    run = refresh(complaints[complaints[RECEIVED] >= "2026-01-01"].drop(columns="Timely response?"))
+    assert conduct.summary_of_changes(run, View()).startswith("No single issue moved beyond chance.")
+    year = View(window=360)
+    assert conduct.summary_of_changes(run, year).startswith(
+        "No single issue shows a spike beyond chance. Too little earlier data to judge rises and falls"
+    )
+    said = " ".join(block.text for block in conduct.hidden_harm(run, year) if isinstance(block, Text))
+    assert "to look for more complaints with a lower relief rate or many untimely responses" in said
 
 
 def test_refusing_relief_is_pointed_out(complaints):

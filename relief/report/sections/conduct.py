@@ -7,11 +7,13 @@ from relief.report.blocks import Blocks, Headline, Table, Text
 from relief.report.columns import counted, listed, write
 from relief.store import actions
 from relief.store.runs import Run
-from relief.views.movers import blind_spots, movers, overall_change
+from relief.views.movers import blind_spots, kinds_tested, movers, overall_change, rates_comparable
 from relief.views.queue import teams
 from relief.views.ranking import TOP, ranking
 from relief.views.view import View, period_start
 from relief.vocabulary import NOT_STATED
+
+KINDS_OF_CHANGE = {"riser": "rise", "faller": "fall", "spike": "spike"}
 
 
 def name_of(row: pd.Series) -> str:
@@ -69,6 +71,19 @@ def how_to_read(run: Run, view: View) -> Text:
     )
 
 
+def _not_found(run: Run, view: View) -> list[str]:
+    """What was looked for in vain, kept apart from what could not be looked for."""
+    tested = kinds_tested(run, view)
+    untested = [f"{noun}s" for kind, noun in KINDS_OF_CHANGE.items() if kind not in tested]
+    sentences = []
+    if tested and movers(run, view).empty:
+        nouns = " or ".join(noun for kind, noun in KINDS_OF_CHANGE.items() if kind in tested)
+        sentences.append(f"No single issue {f'shows a {nouns}' if untested else 'moved'} beyond chance.")
+    if untested:
+        sentences.append(f"Too little earlier data to judge {listed(untested)} in this window.")
+    return sentences
+
+
 def summary_of_changes(run: Run, view: View) -> str:
     changed, table = movers(run, view), ranking(run, view)
     parts = [f"{write(row['kind'], 'kind')}: {name_of(row)}." for _, row in changed.head(2).iterrows()]
@@ -79,7 +94,7 @@ def summary_of_changes(run: Run, view: View) -> str:
         parts.append(f"{new} new in the top ten.")
     if hidden := len(blind_spots(run, view)):
         parts.append(f"{counted(hidden, 'warning')} that a ranking by relief would hide.")
-    return " ".join(["No single issue moved beyond chance."] * changed.empty + parts)
+    return " ".join(_not_found(run, view) + parts)
 
 
 def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
@@ -89,9 +104,8 @@ def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
             f"{write(row.kind, 'kind')} in complaints overall: {row.complaints:,} from {row.since} to {row.through}, "
             f"against {row.usual:,.0f} at the earlier pace."
         )
-    if changed.empty:
-        yield Text("No single issue's complaints rose, fell or spiked beyond chance.")
-    else:
+    yield from map(Text, _not_found(run, view))
+    if not changed.empty:
         labels = {"kind": "Change", "since": "From", "through": "To", "usual": "At the earlier pace"}
         yield Table(
             "movers",
@@ -118,13 +132,15 @@ def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
 def hidden_harm(run: Run, view: View, limit: int | None = None) -> Blocks:
     found = blind_spots(run, view)
     yield Text("Refusing relief lowers an issue's rank, so look for harm that brings none.")
+    possible = {
+        "more complaints with a lower relief rate": rates_comparable(run, view),
+        "mostly non-monetary relief": True,
+        "many untimely responses": run.manifest.has("timely") or "Untimely responses" in set(found["signal"]),
+    }
+    if unknown := [signal for signal, known in possible.items() if not known]:
+        yield Text(f"The data is too short or lacks a column to look for {' or '.join(unknown)}.", "note")
     if found.empty:
-        kinds = [
-            "more complaints with a lower relief rate",
-            "mostly non-monetary relief",
-            "many untimely responses",
-        ]
-        yield Text(f"No issue shows any of {listed(kinds)}.")
+        yield Text(f"No issue shows {', or '.join(signal for signal, known in possible.items() if known)}.")
     else:
         in_turn = found.iloc[found.groupby("signal").cumcount().argsort(kind="stable")]
         yield Table(
