@@ -22,7 +22,7 @@ from relief.store.job import Progress
 from relief.store.manifest import ModelCard, Narratives
 from relief.validation.audit import proxy_values
 from relief.validation.backtest import backtest
-from relief.validation.evidence import evidence
+from relief.validation.evidence import evidence, gate_table
 from relief.validation.gates import conclusion
 from relief.vocabulary import BENCHMARKS, FORM, METADATA
 
@@ -43,10 +43,10 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
         training.fit_forms(model)
         training.describe_data()
         narratives = training.fit_challengers()
+        progress.stage("Validating")
+        found = training.gather_evidence()
         replay = replaying.result()
-
-    progress.stage("Validating")
-    training.validate(replay.summary)
+    training.judge(found, replay.summary)
     sql.save(con, "backtest", replay.summary)
     sql.save(con, "backtest_quarters", replay.quarters)
     totals = np.bincount(cells.by_period["period"], cells.by_period["complaints"], PERIODS_FOR_PAGES)
@@ -152,16 +152,21 @@ class _Training:
     def _score(self, name: str, cells: pd.DataFrame, score: np.ndarray, serving_score: np.ndarray) -> Scored:
         return Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.capacity)
 
-    def validate(self, backtest_summary: pd.DataFrame) -> None:
+    def gather_evidence(self) -> list[dict[str, pd.DataFrame]]:
         benchmarks = {name: self.fits[name][0].scores for name in [METADATA, *BENCHMARKS]}
         found = []
         for scored in self.scored:
             others = {name: scores for name, scores in benchmarks.items() if name != scored.model}
-            found.append(evidence(scored, others, backtest_summary, pd.Timestamp(self.cells.span.end), self.rules))
+            found.append(evidence(scored, others, pd.Timestamp(self.cells.span.end), self.rules))
+        return found
+
+    def judge(self, found: list[dict[str, pd.DataFrame]], backtest_summary: pd.DataFrame) -> None:
+        for scored, tables in zip(self.scored, found, strict=True):
+            tables["gates"] = gate_table(scored.model, tables, backtest_summary, self.rules)
             self.cards[scored.model] = ModelCard(
                 cutoff=scored.cutoff,
                 serving_cutoff=scored.serving_cutoff,
-                conclusion=conclusion(found[-1]["gates"]),
+                conclusion=conclusion(tables["gates"]),
                 text_spread=self.text_spreads.get(scored.model),
             )
         for name in found[0]:

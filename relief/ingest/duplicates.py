@@ -1,14 +1,17 @@
 """A complaint that appears twice counts once, by ID."""
 
-import numpy as np
-import pandas as pd
-
 from relief import sql
 from relief.errors import ReliefError
 from relief.vocabulary import COMPLAINT_ID, FORM
 
 FINGERPRINT = "coalesce(id_number, (hash(lower(id_text)) >> 1)::BIGINT)"
 HAS_ID = "(id_number IS NOT NULL OR id_text IS NOT NULL)"
+
+# Sorting 8 bytes a row finds the few that recur several times faster than grouping them all.
+REPEATED_IDS = f"""
+CREATE TEMP TABLE repeated_ids AS
+SELECT id FROM (SELECT {FINGERPRINT} AS id FROM staged WHERE {HAS_ID}) QUALIFY id = lag(id) OVER (ORDER BY id)
+"""
 
 COPIES = f"""
 CREATE TEMP TABLE copies AS
@@ -80,13 +83,8 @@ WHERE place = 1
 
 def merge_copies(con: sql.Connection) -> int:
     """Write `copies` (every row whose ID recurs) and `merged` (one for each ID); return the conflicts."""
-    # Sorting 8 bytes a row finds the few that recur several times faster than grouping them all.
-    ids = con.sql(f"SELECT {FINGERPRINT} AS id FROM staged WHERE {HAS_ID}").to_arrow_table()["id"].to_numpy()
-    ids = np.sort(ids)
-    sql.save(con, "repeated_ids", pd.DataFrame({"id": np.unique(ids[1:][ids[1:] == ids[:-1]])}), temporary=True)
-    del ids
-    con.execute(COPIES)
-    con.execute(PAIRS)
+    for statement in (REPEATED_IDS, COPIES, PAIRS):
+        con.execute(statement)
     for clash in con.sql(PLAINLY_DIFFERENT).fetchall():
         place = "{}, row {:,} ({}, {}, {}, {})"
         raise ReliefError(

@@ -18,11 +18,7 @@ TRAINING_MONTHS_SHOWN = 12
 
 
 def evidence(
-    scored: Scored,
-    benchmarks: dict[str, np.ndarray],
-    backtest: pd.DataFrame,
-    end: pd.Timestamp,
-    rules: RunRules,
+    scored: Scored, benchmarks: dict[str, np.ndarray], end: pd.Timestamp, rules: RunRules
 ) -> dict[str, pd.DataFrame]:
     """`benchmarks` holds each other model's score for each form."""
     test = scored.closed("test")
@@ -50,11 +46,16 @@ def evidence(
         "flagged_tail": measure(test[test["flagged"]]),
         "by_tag": groups,
         "by_product_and_tag": groups_by_product,
-        "gates": gates.judge(scored.model, gates.Facts(rules.gates, own["test"], groups, backtest)),
         "monitoring": monitoring.monitor(scored.cells, end, rules.monitoring),
         "rate_change": monitoring.rate_change(scored.cells),
     }
     return {name: table.assign(model=scored.model) for name, table in tables.items()}
+
+
+def gate_table(model: str, tables: dict[str, pd.DataFrame], backtest: pd.DataFrame, rules: RunRules) -> pd.DataFrame:
+    """The gates, judged from the model's evidence and the ranking's backtest."""
+    test = tables["metrics"].query("scorer == model and split == 'test'").to_dict("records")[0]
+    return gates.judge(model, gates.Facts(rules.gates, test, tables["by_tag"], backtest)).assign(model=model)
 
 
 def _overall(cells: pd.DataFrame) -> dict[str, Any]:
