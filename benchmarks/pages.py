@@ -1,6 +1,6 @@
 """Time the pages on the live run of $RELIEF_HOME: opening each in Chromium, then under simulated viewers.
 
-python -m benchmarks.pages
+python -m benchmarks.pages [--viewers-only]
 """
 
 import asyncio
@@ -35,6 +35,10 @@ from relief.vocabulary import WINDOWS
 
 TOKEN = secrets.token_urlsafe()
 VIEWERS, STEPS, PAUSE_SECONDS = 20, 8, (2, 8)
+EMPTY_APP = """
+import streamlit as st
+st.navigation([st.Page(lambda: st.title("Empty"), title=path, url_path=path) for path in ("root", "deep")]).run()
+"""
 
 
 @contextmanager
@@ -56,13 +60,16 @@ def server(*command: str) -> Iterator[str]:
 
 
 def open_pages(address: str) -> None:
-    """The median of five loads, after one to fill the caches, until charts and tables show."""
+    """The median of five loads, after one to fill the caches, until charts and tables show.
+
+    Streamlit takes longer to connect from a deep link, so each page is set against an empty one opened the same way.
+    """
     drawn = """() => document.querySelector('h1') && document.querySelector('[data-test-script-state=notRunning]')
         && !document.querySelector('[data-testid=stSkeleton]')
         && [...document.querySelectorAll('[data-testid=stPlotlyChart]')].every(chart => chart.querySelector('svg'))"""
     with TemporaryDirectory() as folder, sync_playwright() as playwright:
         empty = Path(folder, "empty.py")
-        empty.write_text("import streamlit as st\nst.title('Empty')\n")
+        empty.write_text(EMPTY_APP)
         options = ["--server.headless=true", "--server.address=127.0.0.1", "--browser.gatherUsageStats=false"]
         tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
             viewport={"width": 1366, "height": 768}
@@ -75,11 +82,12 @@ def open_pages(address: str) -> None:
             return time.perf_counter() - start
 
         with server(sys.executable, "-m", "streamlit", "run", str(empty), *options, "--server.port") as bare:
-            floor = median([load(f"http://{bare}") for _ in range(6)][1:])
-        print(f"{'empty page':12}{floor:6.2f} s")
+            root, deep = (median([load(f"http://{bare}/{path}") for _ in range(6)][1:]) for path in ("", "deep"))
+        print(f"{'empty page':12}{root:6.2f} s, by deep link {deep:.2f} s")
         load(f"http://{address}/data?token={TOKEN}")
         for page in sorted(path.stem for path in (paths.ASSETS / "pages").glob("*.py")):
-            first, *later = (load(f"http://{address}/{'' if page == 'issues' else page}") for _ in range(6))
+            path, floor = ("", root) if page == "issues" else (page, deep)
+            first, *later = (load(f"http://{address}/{path}") for _ in range(6))
             print(f"{page:12}{median(later):6.2f} s {median(later) / floor:5.1f} times   (first load {first:.2f} s)")
 
 

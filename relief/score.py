@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from relief import rules, sql
+from relief.ingest import labels
 from relief.ingest.check import scratch_history
 from relief.ingest.reconciliation import Reconciliation
 from relief.ingest.sheet import HeaderReader
@@ -36,6 +37,13 @@ def score_files(run: Run, paths: Sequence[Path], stream: BinaryIO) -> Reconcilia
         for field in FORM
         if field in used and not reconciliation.has(field)
     ]
+    if "company" not in used and run.manifest.has("company") and reconciliation.has("company"):
+        others = forms.loc[~labels.keys(forms["company"]).isin(labels.keys(run.labels(["company"])["company"]))]
+        if count := others["company"].nunique():
+            reconciliation.notes.append(
+                f"Companies in these files that this run never saw: {count:,}, such as {others['company'].min()}. "
+                "Their complaints are scored as if they were about the run's own."
+            )
     if unseen:
         reconciliation.notes.append(
             f"{unseen:,} of {reconciliation.complaints:,} complaints have a product, issue or company that the model "

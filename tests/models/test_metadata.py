@@ -15,6 +15,7 @@ from relief.models.logistic import fit_logistic
 from relief.models.scored import cutoff
 from relief.models.split import split_months
 from relief.score import score_files
+from relief.store.live import live_run
 from tests.support import ID, RECEIVED, RESPONSE, export, new_home, refresh, relief, set_rules, table, write
 
 
@@ -127,3 +128,11 @@ def test_labels_never_seen_are_listed_and_scored(complaints):
     complaints.loc[complaints[RECEIVED] == "2026-12-30", "Issue"] = "Something new"
     assert refresh(complaints).table("unseen_labels")["label"].tolist() == ["Something new"]
     assert export("scores")["score"].between(0, 1, "neither").all()
+
+
+def test_scoring_other_companies_with_one_banks_run_says_so(complaints, tmp_path):
+    refresh(complaints.assign(Company="Own Bank"))
+    for company, warned in {"OWN BANK": False, "Other Bank": True}.items():
+        new = write(tmp_path / "new.csv", complaints.head().assign(Company=company))
+        notes = score_files(live_run(), [new], io.BytesIO()).notes
+        assert any("never saw" in note for note in notes) == warned
