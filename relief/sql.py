@@ -1,5 +1,7 @@
 """DuckDB plumbing shared by the layers that write a run."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +14,26 @@ OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_know
 MEMORY_LIMIT = "1GB"
 
 
-def connect(path: Path) -> Connection:
+@contextmanager
+def connect(path: Path) -> Iterator[Connection]:
     """Open a new database that spills beside itself when it outgrows its memory."""
     con = duckdb.connect(path, config=OFFLINE | {"memory_limit": MEMORY_LIMIT, "preserve_insertion_order": False})
-    con.execute("SET enable_progress_bar = false")
-    return con
+    with using(con):
+        yield con
+
+
+@contextmanager
+def using(con: Connection) -> Iterator[None]:
+    """Use a connection quietly, then close it. DuckDB turns Ctrl-C into an error, which is turned back."""
+    with con:
+        con.execute("SET enable_progress_bar = false")
+        try:
+            yield
+        except RuntimeError as error:
+            if str(error) != "Query interrupted":
+                raise
+            con.interrupt()
+            raise KeyboardInterrupt from None
 
 
 def save(con: Connection, name: str, frame: pd.DataFrame, *, temporary: bool = False) -> None:

@@ -53,8 +53,7 @@ class Run:
     @contextmanager
     def cursor(self) -> Iterator[sql.Connection]:
         """A connection of the caller's own, as threads that share one break each other's results."""
-        with self._reading(), self._con.cursor() as cursor:
-            cursor.execute("SET enable_progress_bar = false")
+        with self._reading(), sql.using(cursor := self._con.cursor()):
             yield cursor
 
     def query(self, query: str, parameters: Any = None) -> pd.DataFrame:

@@ -104,6 +104,19 @@ def test_a_refresh_started_from_the_page_can_be_cancelled(still_whole, home):
     assert not (home / "scratch").exists()
 
 
+def test_ctrl_c_in_a_query_stops_without_a_traceback(still_whole):
+    def interrupted(con, *_):
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+        con.execute("SELECT sum(hash(range)) FROM range(500_000_000)")
+
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("relief.refresh.train", interrupted)
+        assert relief("refresh", fails=True).endswith("Aborted!\n")
+    signal.signal(signal.SIGALRM, before)
+    assert job.last_progress().state == "cancelled"
+
+
 def test_a_backup_restores(still_whole, home, tmp_path):
     archive = shutil.make_archive(tmp_path / "backup", "gztar", home)
     shutil.rmtree(home)
