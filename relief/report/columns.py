@@ -85,7 +85,7 @@ WORDS: dict[str, Mapping[Any, str]] = {
         "clear": "\u2713 clear",
         "triggered": "\u2717 triggered",
     },
-    "kind": {"spike": "\u25b2 Spike", "riser": "\u25b2 Riser", "faller": "\u25bc Faller"},
+    "kind": {"spike": "\u25b2\xa0Spike", "riser": "\u25b2\xa0Riser", "faller": "\u25bc\xa0Faller"},
     "field": {
         "sub_product": "Sub-product",
         "sub_issue": "Sub-issue",

@@ -9,7 +9,7 @@ import pandas as pd
 
 from relief.errors import ReliefError
 from relief.rules import GateRules
-from relief.validation.audit import lowest_over_highest
+from relief.validation.audit import left_out, lowest_over_highest
 from relief.vocabulary import METADATA, NO_TAG
 
 
@@ -77,8 +77,7 @@ def _ratio(rate: str, total: str) -> Callable[[Facts], Reading]:
         groups, needed = facts.tag_groups, facts.rules.min_group_relief
         if not (groups["tag_group"] != NO_TAG).any():
             return Reading(lacking="No closed complaint in the test months has a tag.")
-        counted, left_out = groups[groups["counted"]], "; ".join(groups.loc[~groups["counted"], "tag_group"])
-        note = f"Left out, with under {needed} relief cases: {left_out}." if left_out else ""
+        counted, note = groups[groups["counted"]], left_out(groups, needed)
         if len(counted) < 2:
             return Reading(lacking="Fewer than two tag groups have enough relief cases.", note=note)
         ratio = lowest_over_highest((counted[rate] * counted[total]).round().to_numpy(), counted[total].to_numpy())

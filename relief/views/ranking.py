@@ -59,7 +59,8 @@ def ordered(table: pd.DataFrame, by: str) -> pd.DataFrame:
 def _expected(run: Run, view: View, counts: Counts, origin: int) -> tuple[np.ndarray, np.ndarray]:
     """The forecast as it looks from `origin` periods ago. Bursts are judged by issue, also for its sub-issues."""
     past, covered = slice(origin, origin + YEAR), np.array(run.manifest.coverage)
-    if not covered[origin : origin + view.periods].any():
+    seen = covered[origin : origin + view.periods].mean()
+    if not seen or (origin and seen < 0.5):  # A sliver of the previous window is no ranking to compare with.
         return np.zeros(len(counts.keys)), np.zeros(len(counts.keys))
     of_issue = recent_counts(run, view.company, False)["complaints"][counts.keys.groupby(ISSUE, sort=False).ngroup()]
     return forecast.expected_relief(

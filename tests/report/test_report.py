@@ -8,7 +8,7 @@ import pytest
 
 from relief.ingest import sample
 from relief.report.columns import write
-from relief.report.sections.fairness import mix_sentence
+from relief.report.sections.fairness import comparison
 from relief.store.manifest import read_challenges
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, TEXT, export, refresh, relief, set_rules
 
@@ -91,7 +91,7 @@ def test_every_decision_reaches_the_report():
 
 
 @pytest.mark.parametrize(("mix", "share"), [((0.05, 0.1), "50%"), ((0.1, 0.05), "none"), ((0, 0.2), "all")])
-def test_the_share_of_a_gap_due_to_product_mix(mix, share):
+def test_gaps_between_tag_groups_and_the_share_due_to_product_mix(mix, share):
     groups = pd.DataFrame(
         {
             "tag_group": ["a", "b"],
@@ -99,9 +99,15 @@ def test_the_share_of_a_gap_due_to_product_mix(mix, share):
             "mix_flag_rate": mix,
             "flag_rate_low": 0,
             "flag_rate_high": 1,
+            "recall": [0.5, 0.1],
+            "recall_low": [0.4, 0],
+            "recall_high": [0.6, 0.2],
         }
     )
-    assert f"account for {share} of that gap" in mix_sentence(groups)
+    flags, recall = comparison(groups)
+    assert "Their intervals overlap." in flags
+    assert f"account for {share} of that gap" in flags
+    assert recall.endswith("50.0% for \u201ca\u201d and 10.0% for \u201cb\u201d. Their intervals do not overlap.")
 
 
 def test_a_small_negative_number_is_not_written_as_minus_zero():

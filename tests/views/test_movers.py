@@ -6,6 +6,7 @@ from relief.ingest import sample
 from relief.report.blocks import Text
 from relief.report.sections import conduct
 from relief.views.movers import blind_spots, find_changes, overall_change
+from relief.views.ranking import ranking
 from relief.views.view import View, recent_counts
 from tests.support import EXPLAINED, ID, RECEIVED, RESPONSE, export, refresh, relief
 
@@ -70,6 +71,7 @@ def test_what_could_not_be_tested_is_not_reported_as_absent(complaints):
     assert conduct.summary_of_changes(run, year).startswith(
         "No single issue shows a spike beyond chance. Too little earlier data to judge rises and falls"
     )
+    assert not ranking(run, year)["new_entry"].any()
     said = " ".join(block.text for block in conduct.hidden_harm(run, year) if isinstance(block, Text))
     assert "to look for more complaints with a lower relief rate or many untimely responses" in said
 

@@ -6,6 +6,7 @@ from relief.report import figures
 from relief.report.blocks import Blocks, Heading, Table, Text
 from relief.report.columns import listed, write
 from relief.store.runs import Run
+from relief.validation.audit import left_out
 from relief.vocabulary import NO_TAG
 
 CANNOT_AUDIT = (
@@ -40,12 +41,11 @@ def tag_audit(run: Run, model: str) -> Blocks:
 
 def _by_tag(run: Run, model: str) -> Blocks:
     groups = run.table("by_tag", model)
-    yield Text(mix_sentence(groups[groups["counted"]]))
+    yield from map(Text, comparison(groups[groups["counted"]]))
     yield Table("by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "gap", "auroc"])
     yield Table("flags_by_tag", groups, ["tag_group", "flagged", "flag_rate", "false_positive_rate", "recall"])
-    if left_out := groups.loc[~groups["counted"], "tag_group"].tolist():
-        needed = run.manifest.rules["gates"]["min_group_relief"]
-        yield Text(f"Left out of the gates' ratios, with under {needed} relief cases: {'; '.join(left_out)}.", "note")
+    if note := left_out(groups, run.manifest.rules["gates"]["min_group_relief"]):
+        yield Text(note, "note")
     series = {"flag_rate": "Flag rate", "recall": "Recall"}
     yield figures.dots(
         "Flag rate and recall by tag group, with 95% intervals",
@@ -56,23 +56,31 @@ def _by_tag(run: Run, model: str) -> Blocks:
     )
 
 
-def mix_sentence(groups: pd.DataFrame) -> str:
-    """How much of the widest gap in flag rates comes from the products that each group complains about."""
+def comparison(groups: pd.DataFrame) -> list[str]:
+    """The widest gaps in flag rate and recall, and how much of the first comes from each group's products."""
     if len(groups) < 2:
-        return "Fewer than two tag groups have enough relief cases to be compared."
-    lowest, highest = (groups.sort_values("flag_rate").iloc[position] for position in (0, -1))
+        return ["Fewer than two tag groups have enough relief cases to be compared."]
+    flags = _widest_gap(groups, "flag_rate", "The share of complaints flagged")
+    lowest, highest = _extremes(groups, "flag_rate")
     gap, from_mix = (highest[rate] - lowest[rate] for rate in ("flag_rate", "mix_flag_rate"))
-    if not gap:
-        return "The tag groups are flagged at the same rate."
-    rates = listed(
-        [f"{write(row['flag_rate'], 'flag_rate')} for \u201c{row['tag_group']}\u201d" for row in (highest, lowest)]
-    )
-    share = "none" if from_mix <= 0 else "all" if from_mix >= gap else f"{from_mix / gap:.0%}"
-    overlap = " Their intervals overlap." * bool(lowest["flag_rate_high"] >= highest["flag_rate_low"])
-    return (
-        f"Flag rates run between {rates}.{overlap} The products that each group complains about account for {share} "
-        "of that gap."
-    )
+    if gap:
+        share = "none" if from_mix <= 0 else "all" if from_mix >= gap else f"{from_mix / gap:.0%}"
+        flags += f" The products that each group complains about account for {share} of that gap."
+    return [flags, _widest_gap(groups, "recall", "Recall, the share of relief cases flagged,")]
+
+
+def _extremes(groups: pd.DataFrame, rate: str) -> tuple[pd.Series, pd.Series]:
+    ordered = groups.sort_values(rate)
+    return ordered.iloc[0], ordered.iloc[-1]
+
+
+def _widest_gap(groups: pd.DataFrame, rate: str, subject: str) -> str:
+    lowest, highest = _extremes(groups, rate)
+    if lowest[rate] == highest[rate]:
+        return f"{subject} is the same in the groups compared."
+    ends = listed([f"{write(row[rate], rate)} for \u201c{row['tag_group']}\u201d" for row in (highest, lowest)])
+    apart = lowest[f"{rate}_high"] < highest[f"{rate}_low"]
+    return f"{subject} runs between {ends}. Their intervals {'do not ' * bool(apart)}overlap."
 
 
 def _within_product(run: Run, model: str) -> Blocks:
