@@ -114,7 +114,7 @@ async def simulate(address: str) -> None:
     )
 
     async def step() -> float:
-        issue, window = chance.choice(issues), {"window": f"{chance.choice(WINDOWS)} days"}
+        issue, window = chance.choice(issues), {"window": str(chance.choice(WINDOWS))}
         page, query = chance.choice(
             [
                 ("", {"product": issue["product"]}),

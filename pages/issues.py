@@ -32,10 +32,8 @@ with st.container(gap=None):
 filters.stop_if_empty(run, view)
 page.show(conduct.missing_days(run, view), [conduct.headline(view, table)])
 table = conduct.annotated(run, view, table)
-dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
-columns = ["rank", *view.level[1:], "product", "expected_relief", "range", *dollars, "note", "trend"]
-columns += ["complaints", "relief_rate", "relief_so_far", "still_open"]
-columns += ["owner"] * any(table["owner"])
+columns = conduct.leading_columns(view, table) + ["owner"] * any(table["owner"])
+columns += ["trend", "complaints", "relief_rate", "relief_so_far", "still_open"]
 with st.container(gap=None):
     picked = grid(table, columns, rows=10, on_select="rerun", selection_mode="single-cell")
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -3,10 +3,11 @@
 import streamlit as st
 
 from relief import rules
-from relief.ui import filters
+from relief.ui import address, filters
 from relief.ui.page import open_page
 from relief.ui.render import download, grid
 from relief.views.queue import MAX_CAPACITY, queue
+from relief.views.ranking import ranking
 
 page = open_page("Queue")
 run = page.run
@@ -14,9 +15,8 @@ run = page.run
 with st.container(horizontal=True):
     view = filters.choose_view(run)
     default = min(rules.load(rules.Routing).capacity, MAX_CAPACITY)
-    capacity = st.number_input(
-        "Capacity", 1, MAX_CAPACITY, default, 10, key="capacity", width=140, **filters.IN_ADDRESS
-    )
+    chosen = address.kept("capacity", address.number(int, 1, MAX_CAPACITY), default)
+    capacity = st.number_input("Capacity", 1, MAX_CAPACITY, step=10, width=140, **chosen)
 
 table, waiting = queue(run, view, capacity)
 if table.empty:
@@ -26,15 +26,17 @@ if table.empty:
     )
     st.stop()
 
+older = waiting - ranking(run, view)["still_open"].sum()
+earlier = f"{older:,} of the {waiting:,} were received outside the window." if older else ""
 st.markdown(
     f"Read these {len(table):,} of {waiting:,} open complaints first. About {table['score'].sum():,.1f} of them "
-    "should end in monetary relief."
+    f"should end in monetary relief. {earlier}"
 )
-columns = ["complaint_id", "age_days", "score", "team", "issue", "product", "reasons", "sub_issue", "status"]
-grid(table, columns, rows=14)
+varying = [name for name in ("sub_issue", "sub_product", "company", "status") if table[name].nunique() > 1]
+grid(table, ["complaint_id", "age_days", "score", "team", "issue", "product", "reasons", *varying], rows=14)
 download("queue", lambda: table, generated=run.manifest.generated)
 st.caption(
     "This orders reading and never decides relief. Chances come from the serving fit and the form alone; ties go to "
     "the oldest. Age is counted to the data's last day. Every complaint in progress is considered, and untimely ones "
-    "from the window."
+    "from the window. The product's chance is that of its sub-product. Scroll sideways for the rest of each form."
 )

@@ -39,8 +39,12 @@ def refresh(request: Request, who: str) -> job.Progress:
         repeating = request.is_repeat
         request, base = _settle(request)
         with sql.connect(scratch / "run.duckdb") as con:
-            staging = _read(request, base, Staging(scratch, HeaderReader(run_rules.columns)), operations, progress)
+            inputs = files.expand(request.files + (_new_files(request, base) if base and repeating else []))
+            staging = Staging(scratch, HeaderReader(run_rules.columns))
+            _read(request, inputs, base, staging, operations, progress)
             if base:
+                if company := base.manifest.request.company:
+                    staging.assume_company(company)
                 carry(staging, base.manifest.reconciliation.sources, base.stream, repeating=repeating)
             if request.narratives and not request.sample:
                 _add_narratives(request, staging, operations, progress)
@@ -78,7 +82,7 @@ def _settle(request: Request) -> tuple[Request, Run | None]:
     if request.is_repeat:
         if not live.live_id():
             raise ReliefError("There is no live run to repeat. Name a file, or use --bureau or --sample.")
-        last = live.live_run().manifest.request
+        last = live.live_run().manifest.request.repeated()
         present = [path for path in last.files if path.exists()]
         if present != last.files and not last.add:
             raise ReliefError(
@@ -91,17 +95,28 @@ def _settle(request: Request) -> tuple[Request, Run | None]:
         return request, None
     base = live.live_run() if live.live_id() else None
     if base and not base.manifest.generated:
-        return request.model_copy(update={"company": request.company or base.manifest.request.company}), base
+        return request.extending(base.manifest.request), base
     if not (request.files or request.bureau):
         raise ReliefError("There is no real history to rebuild from yet. Name a file, or use --bureau.")
     return request.model_copy(update={"add": False}), None
 
 
+def _new_files(request: Request, base: Run) -> list[Path]:
+    """What has appeared or changed where the history's earlier files came from."""
+    stored = {source.sha256 for source in base.manifest.reconciliation.sources}
+    return [file for path in request.watched for file in files.found_at(path) if files.sha256(file) not in stored]
+
+
 def _read(
-    request: Request, base: Run | None, staging: Staging, operations: rules.Operations, progress: job.Progress
-) -> Staging:
+    request: Request,
+    inputs: list[Path],
+    base: Run | None,
+    staging: Staging,
+    operations: rules.Operations,
+    progress: job.Progress,
+) -> None:
     staging.on_rows = lambda rows: progress.note(f"{rows:,} rows")
-    inputs, downloads = files.expand(request.files), []
+    downloads = []
     if request.sample:
         inputs = [staging.folder / "generated-sample.parquet"]
         sample.generate().to_parquet(inputs[0])
@@ -113,7 +128,6 @@ def _read(
     staging.add_files(inputs)
     with bureau.distrusting(downloads, operations.bureau.bulk_url):
         staging.add_files(downloads)
-    return staging
 
 
 def _add_narratives(request: Request, staging: Staging, operations: rules.Operations, progress: job.Progress) -> None:

@@ -59,6 +59,7 @@ class ColumnRules(RulesFile):
     columns: dict[str, vocabulary.Field]
     outcomes: dict[str, Status]
     tags: dict[str, TagGroup]
+    timely: dict[str, Literal["on_time", "late"]]
     date_order: Literal["month_first", "day_first", "year_first"] | None
 
 
@@ -83,7 +84,6 @@ class SplitRules(Section):
     validation_months: PositiveInt
     validation_from: date | None
     test_from: date | None
-    test_through: date | None
 
     @model_validator(mode="after")
     def _pinned_together(self) -> Self:

@@ -49,14 +49,14 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
     training.judge(found, replay.summary)
     sql.save(con, "backtest", replay.summary)
     sql.save(con, "backtest_quarters", replay.quarters)
-    totals = np.bincount(cells.by_period["period"], cells.by_period["complaints"], PERIODS_FOR_PAGES)
+    by_issue = (cells.issues @ cells.per_period("complaints", PERIODS_FOR_PAGES)).toarray()
     return {
         "complaints": int(cells.months["complaints"].sum()),
         "data_start": cells.span.start,
         "data_end": cells.span.end,
         "gaps": cells.span.gaps,
         "strays": cells.strays,
-        "coverage": forecast.coverage(totals[:PERIODS_FOR_PAGES], cells.span, cells.span.end).tolist(),
+        "coverage": forecast.coverage(by_issue, cells.span, cells.span.end).tolist(),
         "first_mature_period": cells.periods_since(training.mature[-1]),
         "spreads": replay.spreads,
         "narratives": narratives,

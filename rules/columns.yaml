@@ -17,6 +17,10 @@ outcomes: {}
 tags: {}
 #  "Senior": Older American
 
+# Your word for whether the response was timely, if it is not yes or no: on_time or late.
+timely: {}
+#  "Breached": late
+
 # Used only when no date in a file settles whether 01/02/2026 is in January or February:
 # month_first, day_first or year_first.
 date_order: null

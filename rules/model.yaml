@@ -14,9 +14,9 @@ split:
   test_months: 4
   validation_months: 3
   # To pin the split, give dates such as 2026-01-01. Each stands for its whole month.
+  # The test then runs to the last mature month; to end it earlier, refresh with --as-of.
   validation_from: null
   test_from: null
-  test_through: null
 
 # The operating point: the share of complaints that a team can read.
 capacity: 0.05

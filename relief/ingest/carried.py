@@ -50,4 +50,4 @@ def _is_update(new: Source, old: Source) -> bool:
     if not (new.data_start and new.data_end and old.data_start and old.data_end):
         return False
     covers = new.data_start <= old.data_start and new.data_end >= old.data_end
-    return new.name == old.name and not old.carried and covers
+    return (new.path, new.name) == (old.path, old.name) and covers

@@ -1,15 +1,18 @@
 """CSV and TSV.
 
 Python's reader is exact about quotes and forgiving of short rows. Arrow's is ten times faster, so it takes
-large files, and hands over at the first row that needs forgiving. Neither ever skips a row.
+large files, and hands over at the first short row or stray quotation mark. Neither ever skips a row.
 """
 
+import codecs
 import csv
 from collections.abc import Iterator
 from dataclasses import dataclass
-from io import StringIO
+from io import RawIOBase, StringIO
 from itertools import islice
+from typing import IO
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
@@ -38,6 +41,27 @@ def read_delimited(content: Content, encoding: str, headers: HeaderReader) -> Sh
     padded = f"{separator} " in top.splitlines()[header.row - 1]
     batches = table.fast() if content.size > LARGE_BYTES and not padded else table.exact(header.row)
     return Sheet(content.name, batches, header.bureau_layout)
+
+
+class _PairedQuotes(RawIOBase):
+    """Stops at a quotation mark that neither opens nor closes a value. Arrow would join all rows up to the next one."""
+
+    def __init__(self, stream: IO[bytes], separator: str) -> None:
+        self.stream, self.inside = stream, 0
+        self.may_touch = np.isin(np.arange(256), [*f'"{separator}\r\n'.encode(), codecs.BOM_UTF8[-1]])
+
+    def readable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        block = self.stream.read(size)
+        codes = np.frombuffer(block, np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        outside = np.concatenate([quotes[self.inside :: 2] - 1, quotes[1 - self.inside :: 2] + 1])
+        if not self.may_touch[codes.take(outside, mode="clip")].all():
+            raise pa.ArrowInvalid("stray quotation mark")
+        self.inside = (self.inside + len(quotes)) % 2
+        return block
 
 
 @dataclass
@@ -101,7 +125,7 @@ class _Table:
         try:
             with self.content.open() as stream:
                 for batch in arrow_csv.open_csv(
-                    stream,
+                    _PairedQuotes(stream, self.separator),
                     arrow_csv.ReadOptions(
                         column_names=names,
                         skip_rows=done,

@@ -18,7 +18,10 @@ import pyarrow as pa
 from relief.errors import ReliefError
 
 MAX_UNPACKED_BYTES = 20 * 10**9
-SUFFIXES = [".csv", ".tsv", ".tab", ".xlsx", ".xlsm", ".parquet", ".json", ".jsonl", ".ndjson", ".gz", ".zip"]
+SUFFIXES = [
+    ".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm", ".xlsb", ".xls", ".parquet", ".json", ".jsonl", ".ndjson",
+    ".gz", ".zip",
+]  # fmt: skip
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
 ENCODING_SEARCH_MEGABYTES = 256
 TEXT_PER_GZIPPED_BYTE = 10
@@ -56,16 +59,18 @@ def expand(paths: Sequence[Path]) -> list[Path]:
     """The files named, and the data files in the folders named, each once and in a fixed order."""
     found: set[Path] = set()
     for path in paths:
-        if path.is_dir():
-            inside = [file for file in path.rglob("*") if file.is_file() and _is_data(file.relative_to(path))]
-            if not inside:
-                raise ReliefError(f"The folder {path} holds no data files ({', '.join(SUFFIXES)}).")
-            found.update(file.resolve() for file in inside)
-        elif path.is_file():
-            found.add(path.resolve())
-        else:
+        if not path.exists():
             raise ReliefError(f"There is no file or folder at {path}.")
+        if not (inside := found_at(path)):
+            raise ReliefError(f"{path} holds no data files ({', '.join(SUFFIXES)}).")
+        found.update(file.resolve() for file in inside)
     return sorted(found, key=lambda file: (file.name, file))
+
+
+def found_at(path: Path) -> list[Path]:
+    if path.is_file():
+        return [path]
+    return [file for file in path.rglob("*") if file.is_file() and _is_data(file.relative_to(path))]
 
 
 def _is_data(path: PurePath) -> bool:

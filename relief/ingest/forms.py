@@ -21,20 +21,26 @@ def write_forms(
     """
     coded = con.sql(f"SELECT {', '.join(FORM)}, count(*) AS complaints FROM {rows} GROUP BY ALL").df()
     filed = pd.DataFrame({field: _labels(staging, field).take(coded[field]).array for field in FORM})
+    current = labels.rename(filed, taxonomy)
     if company:
         for source in staging.sources:
             if "company" not in source.fields:
                 raise ReliefError(f"{source.name} has no company column, so it cannot be narrowed to one company.")
-        company = labels.find("company", company, filed["company"])
-        chosen = labels.keys(filed["company"]) == labels.key(company)
-        coded, filed = coded[chosen], filed[chosen]
-    current = labels.rename(filed, taxonomy).apply(labels.one_spelling, complaints=coded["complaints"])
+        chosen = _about(company, filed["company"], current["company"])
+        coded, filed, current = coded[chosen], filed[chosen], current[chosen]
+    current = current.apply(labels.one_spelling, complaints=coded["complaints"])
     ids = {"filing_id": filed.groupby(_ORDER).ngroup(), "form_id": current.groupby(_ORDER).ngroup()}
     ids = {name: numbers.astype("int32") for name, numbers in ids.items()}
     sql.save(con, "filing_codes", coded.assign(**ids), temporary=True)
     sql.save(con, "filings", filed.assign(**ids).drop_duplicates("filing_id"))
     sql.save(con, "forms", current.assign(form_id=ids["form_id"]).drop_duplicates("form_id"))
     return current["company"].iloc[0] if company else None
+
+
+def _about(company: str, filed: pd.Series, current: pd.Series) -> pd.Series:
+    """Which forms are about this company, under any of its names."""
+    wanted, now = labels.key(labels.find("company", company, pd.concat([filed, current]))), labels.keys(current)
+    return now.isin([wanted, *now[labels.keys(filed) == wanted]])
 
 
 def _labels(staging: Staging, field: str) -> pd.Series:

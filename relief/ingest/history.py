@@ -100,6 +100,8 @@ REMEDIES = {
     "one meaning: {word}: relief | non_monetary | no_relief | open | untimely",
     "tags": "the tag {word} is not known. Add this line to rules/columns.yaml under \"tags:\", with one meaning: "
     "{word}: Older American | Servicemember | No tag",
+    "timely": "the timeliness {word} is not known. Add this line to rules/columns.yaml under \"timely:\", with one "
+    "meaning: {word}: on_time | late",
     "amount": "the amount {word} is not a number. Write it like 1234.50, or leave it empty.",
 }  # fmt: skip
 

@@ -3,7 +3,7 @@
 import json
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any
 
@@ -29,12 +29,14 @@ MAX_WORKBOOK_BYTES = 2 * 10**9
 MAX_JSON_DOCUMENT_BYTES = 250 * 10**6
 
 
-def read_sheets(content: Content, headers: HeaderReader) -> Iterator[Sheet]:
+def read_sheets(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[Sheet]:
     magic = content.head(4)
     if magic == b"PAR1":
         yield _read_parquet(content, headers)
     elif magic in (b"PK\x03\x04", b"\xd0\xcf\x11\xe0"):
-        yield from _read_workbook(content, headers)
+        yield from _read_workbook(content, headers, note)
+    elif magic.startswith(b"\x1f\x8b"):
+        raise ReliefError(f"{content.name} is packed twice over. Unzip it first.")
     else:
         yield _read_text(content, headers)
 
@@ -44,7 +46,7 @@ def _read_text(content: Content, headers: HeaderReader) -> Sheet:
     with content.text(encoding) as stream:
         start = stream.read(2**16).lstrip()
     if not start:
-        raise ReliefError(f"{content.name} is empty.")
+        raise NoComplaintsError(f"{content.name} is empty.")
     if start.startswith("<"):
         raise ReliefError(f"{content.name} is a web page or XML, not a table. Export the data as CSV or xlsx.")
     if re.match(r'[{\[]\s*["{}\]]', start) or re.search(r"\.(nd)?jsonl?(\.gz)?$", content.name, re.IGNORECASE):
@@ -52,8 +54,8 @@ def _read_text(content: Content, headers: HeaderReader) -> Sheet:
     return read_delimited(content, encoding, headers)
 
 
-def _read_workbook(content: Content, headers: HeaderReader) -> Iterator[Sheet]:
-    """Every sheet that holds complaints. Notes and pivot tables beside them are passed over."""
+def _read_workbook(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[Sheet]:
+    """Every sheet that holds complaints. Others, such as pivot tables, are named and passed over."""
     refusals = []
     with content.open() as stream:
         if zipfile.is_zipfile(stream):
@@ -70,6 +72,8 @@ def _read_workbook(content: Content, headers: HeaderReader) -> Iterator[Sheet]:
                     header = headers.check(name, headers.best(cells.iter_rows() if cells.height else []))
                 except NoComplaintsError as refusal:
                     refusals.append((cells.height, refusal))
+                    if cells.height > 1:
+                        note(f"{name} was not read: its {cells.height:,} rows have no header that names complaints.")
                     continue
                 rows: Iterator[Any] = islice(cells.iter_rows(preserve_errors=True), header.row, None)
                 yield Sheet(name, to_batches(header, rows, header.row + 1), header.bureau_layout)

@@ -2,6 +2,7 @@
 
 from datetime import date
 from itertools import combinations
+from pathlib import Path
 
 from pydantic import BaseModel
 
@@ -26,6 +27,7 @@ class Source(BaseModel):
 
     name: str
     size: int
+    path: Path | None = None
     sha256: str = ""
     text_only: bool = False
     """It lends its narratives to complaints from other sources, and adds none of its own."""

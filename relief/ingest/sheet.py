@@ -94,7 +94,8 @@ class HeaderReader:
         if not missing:
             return header
         found = ", ".join(repr(column[:40]) for column in header.names[:25] if column) or "none"
-        kind = ReliefError if "received" in header.positions and len(missing) == 1 else NoComplaintsError
+        lists_complaints = len(missing) == 1 and header.positions.keys() & {"received", "complaint_id"}
+        kind = ReliefError if lists_complaints else NoComplaintsError
         raise kind(
             f"{name} has no column for {', '.join(repr(REQUIRED[field]) for field in missing)}. Its columns are: "
             f"{found}. If it holds complaints under other names, add each to rules/columns.yaml under "

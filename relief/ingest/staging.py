@@ -21,7 +21,7 @@ from relief.ingest.codebook import CODED, ROWS, TEXTS, Codebook, encode
 from relief.ingest.labels import is_blank
 from relief.ingest.readers import read_sheets
 from relief.ingest.reconciliation import Source
-from relief.ingest.sheet import HeaderReader, Sheet
+from relief.ingest.sheet import HeaderReader, NoComplaintsError, Sheet
 from relief.ingest.span import find_span
 
 READ_AHEAD = 4
@@ -43,6 +43,8 @@ class Staging:
         return pd.concat(self.meanings[field], ignore_index=True)
 
     def add_files(self, paths: Sequence[Path], *, text_only: bool = False) -> None:
+        before = len(self.sources)
+        passed_over: list[NoComplaintsError] = []
         with ThreadPoolExecutor(1) as pool:
             for path in paths:
                 contents, size = files.unpack(path), path.stat().st_size
@@ -51,20 +53,40 @@ class Staging:
                 if twins and digest.result() in twins:
                     self.notes.append(f"{path.name} is identical to a file already read, so it was not read again.")
                     continue
-                added = []
-                for content in contents:
-                    with files.reading(content.name):
-                        for sheet in read_sheets(content, self.headers):
-                            added.append(self.add(sheet, Source(name=sheet.name, size=size, text_only=text_only)))
-                if not any(source.data_end for source in added):
+                file = Source(name=path.name, size=size, path=path, text_only=text_only)
+                added = [source for content in contents for source in self._add_sheets(content, file, passed_over)]
+                if added and not any(source.data_end for source in added):
                     raise ReliefError(f"{path.name} has a header but no complaints.")
                 for source in added:
                     source.sha256 = digest.result()
+        if passed_over and len(self.sources) == before:
+            raise passed_over[0]
+
+    def _add_sheets(
+        self, content: files.Content, file: Source, passed_over: list[NoComplaintsError]
+    ) -> Iterator[Source]:
+        """A .txt may be a spreadsheet's export, or only a read-me beside the data."""
+        try:
+            with files.reading(content.name):
+                for sheet in read_sheets(content, self.headers, self.notes.append):
+                    yield self.add(sheet, file.model_copy(update={"name": sheet.name}))
+        except NoComplaintsError as refusal:
+            if not content.name.lower().endswith(".txt"):
+                raise
+            passed_over.append(refusal)
+            self.notes.append(f"{content.name} was not read: it has no header that names complaints.")
+
+    def assume_company(self, company: str) -> None:
+        """Files with no company column are about the company to which their history is narrowed."""
+        for source, codes in zip(self.sources, self.meanings["company"], strict=True):
+            if "company" not in source.fields:
+                codes["word"], codes["blank"], source.fields = company, False, [*source.fields, "company"]
+                self.notes.append(f"{source.name} has no company column, and is taken to be about {company}.")
 
     def add(self, sheet: Sheet, source: Source) -> Source:
         number = len(self.sources)
         books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in CODED}
-        per_date = np.zeros(1, int)
+        per_code = dict.fromkeys(["received", "amount"], np.zeros(1, int))
         fields: set[str] = set()
         plain = {"use_dictionary": False, "write_statistics": False}
         with (
@@ -76,35 +98,46 @@ class Staging:
                 row_file.write_batch(rows)
                 if len(texts):
                     text_file.write_batch(texts)
-                counts = np.bincount(rows["received"].to_numpy() - books["received"].first, minlength=len(per_date))
-                per_date = counts + np.pad(per_date, (0, len(counts) - len(per_date)))
+                for field, earlier in per_code.items():
+                    counts = np.bincount(rows[field].to_numpy() - books[field].first, minlength=len(books[field].known))
+                    counts[: len(earlier)] += earlier
+                    per_code[field] = counts
                 fields.update(batch.schema.names)
-                self.on_rows(int(per_date.sum()))
-        source.read = int(per_date.sum())
+                self.on_rows(int(per_code["received"].sum()))
+        source.read = int(per_code["received"].sum())
         source.fields = source.fields or sorted(fields - {"row"})
         self.sources.append(source)
-        self._interpret(books, source, sheet)
-        self._find_span(source, per_date)
+        self._interpret(books, source, sheet, per_code["amount"])
+        self._find_span(source, per_code["received"])
         return source
 
-    def _interpret(self, books: dict[str, Codebook], source: Source, sheet: Sheet) -> None:
+    def _interpret(self, books: dict[str, Codebook], source: Source, sheet: Sheet, per_amount: np.ndarray) -> None:
         rules = self.headers.rules
         words = {field: book.known.to_pylist() for field, book in books.items()}
-        slashed = any("/" in word for word in words["received"])
-        order = rules.date_order or ("month_first" if sheet.bureau_layout and slashed else None)
         meanings = {
-            "received": pd.array(dates.read_dates(words["received"], sheet.name, order), "date32[pyarrow]"),
+            "received": pd.array(self._read_dates(words["received"], sheet), "date32[pyarrow]"),
             "response": [values.status(word, rules) for word in words["response"]],
             "tags": [
                 values.tag_group(word, rules) if word or "tags" in source.fields else None for word in words["tags"]
             ],
-            "timely": pd.array([values.is_late(word) for word in words["timely"]], "boolean"),
-            "amount": np.array(values.amounts(words["amount"], sheet.name), float),
+            "timely": pd.array([values.is_late(word, rules) for word in words["timely"]], "boolean"),
+            "amount": np.array(values.amounts(words["amount"], per_amount, sheet.name), float),
         }
         for field, book in books.items():
             frame = pd.DataFrame({"word": words[field], "meaning": meanings.get(field)})
             frame = frame.assign(code=frame.index + book.first, blank=frame["word"].map(is_blank))
             self.meanings[field].append(frame)
+
+    def _read_dates(self, words: list[str], sheet: Sheet) -> list[date | None]:
+        stated = self.headers.rules.date_order
+        bureaus = "month_first" if sheet.bureau_layout and any("/" in word for word in words) else None
+        days = dates.read_dates(words, sheet.name, stated or bureaus)
+        if stated and bureaus and days != dates.read_dates(words, sheet.name, bureaus):
+            raise ReliefError(
+                f"{sheet.name}: no date settles which part is the day. Its layout is the Bureau's, which puts the "
+                f"month first, but rules/columns.yaml says {stated}. Write its dates like 2026-01-31."
+            )
+        return days
 
     def _find_span(self, source: Source, per_date: np.ndarray) -> None:
         codes = self.meanings["received"][-1].assign(rows=per_date)

@@ -1,9 +1,10 @@
 """What the words in the outcome, tag, timeliness, amount and ID columns mean. Nothing unknown is guessed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from decimal import Decimal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -23,6 +24,9 @@ BUREAU_OUTCOMES = {
     "untimely response": "untimely",
 }
 BUREAU_TAGS = {"older american": "Older American", "servicemember": "Servicemember", key(NO_TAG): NO_TAG}
+LATE = dict.fromkeys(["no", "n", "false", "f", "0", "0.0", "late", "untimely"], True) | dict.fromkeys(
+    ["yes", "y", "true", "t", "1", "1.0", "on time", "timely"], False
+)
 
 
 def status(word: str, rules: ColumnRules) -> str | None:
@@ -41,15 +45,17 @@ def tag_group(word: str, rules: ColumnRules) -> str | None:
     return ", ".join(sorted({tag for group in groups for tag in group.split(", ")} - {NO_TAG})) or NO_TAG
 
 
-def is_late(word: str) -> bool | None:
-    return None if is_blank(word) else key(word) in ("no", "n", "false", "0", "0.0")
+def is_late(word: str, rules: ColumnRules) -> bool | None:
+    """None for an empty value, or a word that no rule explains."""
+    known = {key(own): meaning == "late" for own, meaning in rules.timely.items()}
+    return (LATE | known).get(key(word))
 
 
 _POINT_DECIMAL = re.compile(r"-?(\d{1,3}(,\d{3})+|\d*)(\.\d+)?(e[-+]?\d+)?")
 _COMMA_DECIMAL = re.compile(r"-?(\d{1,3}(\.\d{3})+|\d+)(,\d{1,2})?")
 
 
-def amounts(words: Sequence[str], name: str) -> list[float | None]:
+def amounts(words: Sequence[str], rows: Iterable[int], name: str) -> list[float | None]:
     """Dollar amounts, with the decimal mark and the sign decided for the whole column. NaN marks what is no number."""
     texts = ["" if is_blank(word) else _bare_number(word) for word in words]
     points = [text for text in texts if _POINT_DECIMAL.fullmatch(text)]
@@ -66,7 +72,8 @@ def amounts(words: Sequence[str], name: str) -> list[float | None]:
     marks = str.maketrans(",", ".", ".") if only_commas else str.maketrans("", "", ",")
     numbers = {text: float(text.translate(marks)) for text in readable if text}
     # A ledger writes what was paid out as negative.
-    sign = -1 if sum(number < 0 for number in numbers.values()) > sum(number > 0 for number in numbers.values()) else 1
+    balance = sum(count * np.sign(numbers.get(text, 0)) for text, count in zip(texts, rows, strict=True))
+    sign = -1 if balance < 0 else 1
     return [sign * numbers.get(text, float("nan")) if text else None for text in texts]
 
 

@@ -12,7 +12,7 @@ from scipy import sparse
 from relief import sql
 from relief.errors import ReliefError
 from relief.ingest.span import STRAY_DAYS, Span, find_span
-from relief.vocabulary import COMPLAINT_ID, FORM, PERIOD_DAYS
+from relief.vocabulary import COMPLAINT_ID, FORM, ISSUE, PERIOD_DAYS
 
 # The history stays whole in the run, so that a later `--add` loses nothing to an as-of date.
 COMPLAINTS = f"""
@@ -71,6 +71,19 @@ class Cells:
         place = self.by_month["form_id"], self.months.index.get_indexer(self.by_month["month"])
         shape = len(self.forms), len(self.months)
         return [sparse.csr_array((self.by_month[count].astype(float), place), shape) for count in ("closed", "relief")]
+
+    @cached_property
+    def issues(self) -> sparse.csr_array:
+        """Multiplying by it sums forms into their issues."""
+        issue_of = self.forms.groupby(ISSUE).ngroup().to_numpy()
+        return sparse.csr_array((np.ones(len(issue_of)), (issue_of, np.arange(len(issue_of)))))
+
+    def per_period(self, count: str, periods: int) -> sparse.csc_array:
+        """One count, with a row for each form and a column for each of the newest periods."""
+        rows = self.by_period[(self.by_period["period"] < periods) & (self.by_period[count] > 0)]
+        return sparse.csc_array(
+            (rows[count].astype(float), (rows["form_id"], rows["period"])), (len(self.forms), periods)
+        )
 
     def periods_since(self, month: pd.Timestamp) -> int:
         """The newest period that ends within or before this month."""

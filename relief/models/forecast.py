@@ -16,18 +16,26 @@ from relief.vocabulary import PERIOD_DAYS
 YEAR = 24
 USUAL_PERIODS = 8
 BUSY_PERIOD = 10
+MIN_BUSY_ISSUES = 5
 COVERAGE = 0.9
 SPREADS = np.linspace(0.05, 3, 60).round(2)
 MIN_FORECASTS_TO_LEARN = 30
 
 
-def coverage(totals: np.ndarray, span: Span, end: date) -> np.ndarray:
-    """How much of each period back from `end` the data covers. The newest counts as far as it looks complete."""
-    ends = [end - timedelta(PERIOD_DAYS * period) for period in range(len(totals))]
+def coverage(complaints: np.ndarray, span: Span, end: date) -> np.ndarray:
+    """How much of each period back from `end` the data covers. The newest counts as far as it looks complete.
+
+    That is judged on the typical busy issue, so that one issue's wave does not decide it, or else on all together.
+    """
+    ends = [end - timedelta(PERIOD_DAYS * period) for period in range(complaints.shape[1])]
     share = np.array([span.days_covered(last - timedelta(PERIOD_DAYS - 1), last) for last in ends]) / PERIOD_DAYS
-    whole = totals[1:][share[1:] == 1][:6]
-    if whole.size and (usual := np.median(whole)) >= BUSY_PERIOD:
-        share[0] = min(share[0], totals[0] / usual)
+    whole = 1 + np.flatnonzero(share[1:] == 1)[:6]
+    if whole.size:
+        if (np.median(complaints[:, whole], axis=1) >= BUSY_PERIOD).sum() < MIN_BUSY_ISSUES:
+            complaints = complaints.sum(axis=0, keepdims=True)
+        usual = np.median(complaints[:, whole], axis=1)
+        if (busy := usual >= BUSY_PERIOD).any():
+            share[0] = min(share[0], np.median(complaints[busy, 0] / usual[busy]))
     return share
 
 

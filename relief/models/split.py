@@ -54,8 +54,6 @@ def split_months(months: pd.DataFrame, end: date, rules: ModelRules) -> pd.Serie
 
 
 def _parts(mature: pd.DatetimeIndex, rules: SplitRules) -> dict[str, pd.DatetimeIndex]:
-    if rules.test_through:
-        mature = mature[mature <= pd.Timestamp(rules.test_through)]
     if rules.validation_from and rules.test_from:
         validation, test = mature.searchsorted(
             [pd.Timestamp(day.replace(day=1)) for day in (rules.validation_from, rules.test_from)]

@@ -33,17 +33,6 @@ def _top_issues(run: Run, view: View, table: pd.DataFrame) -> Blocks:
         yield Text(stale, "warning")
     yield from conduct.missing_days(run, view)
     yield conduct.headline(view, table)
-    dollars = [name for name in ("expected_dollars", "dollars_per_case", "dollar_basis") if name in table]
-    columns = [
-        "rank",
-        *view.level[1:],
-        "product",
-        "expected_relief",
-        "range",
-        *dollars,
-        "complaints",
-        "relief_rate",
-        "note",
-    ]
+    columns = [*conduct.leading_columns(view, table), "complaints", "relief_rate"]
     yield Table("ranking", conduct.annotated(run, view, table), columns, limit=TOP)
     yield conduct.how_to_read(run, view)

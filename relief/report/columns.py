@@ -114,8 +114,8 @@ def write(value: Any, name: str) -> str:
 
 
 def with_interval(row: Any, name: str) -> str:
-    """A row's value, followed by its interval if it has one."""
-    value, low, high = row[name], row.get(f"{name}_low"), row.get(f"{name}_high")
+    """A row's value, followed by its interval if it has one. A run may be older than a column."""
+    value, low, high = row.get(name), row.get(f"{name}_low"), row.get(f"{name}_high")
     interval = "" if pd.isna(value) or pd.isna(low) else f" ({write(low, name)} to {write(high, name)})"
     return write(value, name) + interval.replace(" to ", "\u00a0to\u00a0")
 

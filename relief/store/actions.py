@@ -10,7 +10,8 @@ from relief.store.runs import Run
 from relief.vocabulary import SUB_ISSUE
 
 NOTHING_YET = dict.fromkeys(["owner", "status", "due", "fixed", "note"], "")
-STATUSES = ["Not started", "Investigating", "Fix under way", "Fixed", "Accepted"]
+DONE = ["Fixed", "Accepted"]
+STATUSES = ["Not started", "Investigating", "Fix under way", *DONE]
 WHOLE_ISSUE = ""
 """The sub-issue of an action that covers them all."""
 

@@ -5,6 +5,7 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel
 
 from relief import paths
@@ -25,10 +26,26 @@ class Request(BaseModel):
     sample: bool = False
     company: str | None = None
     as_of: date | None = None
+    watched: list[Path] = []
+    """The history's first files, and every folder since. A repeat reads whatever is new in them."""
+    watches_bureau: bool = False
 
     @property
     def is_repeat(self) -> bool:
         return not (self.files or self.bureau or self.sample or self.add)
+
+    def extending(self, earlier: "Request") -> "Request":
+        """This request, adding to the history that `earlier` built, so that a schedule outlives an upload."""
+        lasting = [path for path in earlier.files if path.is_dir() or not earlier.add]
+        inherited = {
+            "company": self.company or earlier.company,
+            "watched": list(dict.fromkeys(earlier.watched + lasting)),
+            "watches_bureau": earlier.watches_bureau or earlier.bureau,
+        }
+        return self.model_copy(update=inherited)
+
+    def repeated(self) -> "Request":
+        return self.model_copy(update={"as_of": None, "bureau": self.bureau or self.watches_bureau})
 
     def describe(self) -> str:
         names = ["the generated sample"] * self.sample + ["the Bureau's database"] * self.bureau
@@ -92,6 +109,11 @@ class Manifest(BaseModel):
     @property
     def span(self) -> Span:
         return Span(self.data_start, self.data_end, self.gaps)
+
+    def within_span(self, months: pd.DataFrame) -> pd.DataFrame:
+        """Without the months that hold only stray dates."""
+        first, last = pd.Timestamp(self.data_start.replace(day=1)), pd.Timestamp(self.data_end)
+        return months[months["month"].between(first, last)]
 
     def has(self, field: str) -> bool:
         return self.reconciliation.has(field)

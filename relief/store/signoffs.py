@@ -61,6 +61,11 @@ def of_run(run: Run) -> pd.DataFrame:
     return journal.read("signoffs", run=run.id)
 
 
+def standing(signoffs: pd.DataFrame, model: str) -> pd.DataFrame:
+    """Each validator's latest decision on a model."""
+    return signoffs[signoffs["model"] == model].drop_duplicates("who", keep="last")
+
+
 def signed_report(entry: int) -> bytes:
     packed, digest = journal.stored_report(entry)
     try:

@@ -15,6 +15,7 @@ from relief.report.columns import MODELS
 from relief.report.sections.trust import GENERATED, provenance, staleness
 from relief.store import live
 from relief.store.runs import Run, UnreadableRunError
+from relief.ui import address
 from relief.ui.access import Role, User, admit, require
 from relief.ui.render import literal, show
 from relief.vocabulary import METADATA
@@ -42,6 +43,8 @@ def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) 
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title(title, anchor=False, width="content")
     user, model = require(role), METADATA
+    header.html(address.ONE_STEP_PER_PAGE, width="content", unsafe_allow_javascript=True)
+    address.write()
     try:
         run = live.live_run()
     except ReliefError as error:
@@ -66,13 +69,10 @@ def _choose_model(run: Run) -> str:
         model = st.segmented_control(
             "Model",
             list(run.manifest.models),
-            default=METADATA,
             required=True,
             format_func=MODELS.__getitem__,
             label_visibility="collapsed",
-            key="model",
-            bind="query-params",
-            persist_state="session",
+            **address.kept("model", address.one_of(list(run.manifest.models)), METADATA),
         )
         if skipped:
             st.caption(literal(f"No challenger was trained. {skipped}"))

@@ -7,7 +7,7 @@ import streamlit as st
 from relief.errors import ReliefError
 from relief.report.blocks import Text, Tone
 from relief.report.sections.data import reconciliation
-from relief.store import job, uploads
+from relief.store import job, journal, uploads
 from relief.ui.page import Page, acting, script, show_error
 from relief.ui.render import literal
 
@@ -31,9 +31,13 @@ def running() -> None:
 
 
 def outcome(page: Page, progress: job.Progress) -> None:
-    summary = f"The last refresh ({progress.who}, {progress.started}): {progress.state}.\n{progress.message}"
-    page.show([Text(summary, TONES[progress.state])])
-    if progress.state == "held":
+    summary = f"The last refresh ({progress.who}, {progress.started})"
+    outdated = progress.state in ("done", "held") and len(journal.read("events")) > progress.events
+    if outdated:
+        page.show([Text(f"{summary} finished. Runs have been published, rolled back or pruned since.")])
+    else:
+        page.show([Text(f"{summary}: {progress.state}.\n{progress.message}", TONES[progress.state])])
+    if outdated or progress.state == "held":
         st.page_link(script("runs"), label="Review it on the Runs page", icon=":material/history:")
 
 
@@ -70,7 +74,12 @@ def from_last_source(page: Page) -> None:
     except ReliefError as error:
         show_error(error)
         return
-    st.text(f"Read again, with today's rules: {request.model_copy(update={'as_of': None}).describe()}.")
+    also = ", ".join(path.name for path in request.watched)
+    st.text(
+        f"Read again, with today's rules: {request.repeated().describe()}"
+        + f", and anything new in {also}" * bool(also)
+        + "."
+    )
     start_button([])
 
 

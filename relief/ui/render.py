@@ -20,6 +20,7 @@ ALERTS = {
 COLOURS = {"good": "green", "warning": "orange", "bad": "red"}
 ROW_HEIGHT = 30
 SHORTENED = {"issue": 48, "sub_issue": 48, "product": 28}
+UNCROWDED_COLUMNS, CROWDED_BY = 11, 10
 GRID_FORMATS = {
     columns.COUNT: "%,.0f",
     columns.CASES: "%,.1f",
@@ -33,7 +34,7 @@ def literal(text: str) -> str:
 
     Streamlit looks for links, emoji and arrows after unescaping, so those are parted with an invisible joiner.
     """
-    text = re.sub(r"(?<=:)(?=[^\s\d])|(?<=www)(?=\.)|(?<=@)|(?<=[-<>~])(?=[-=>])", "\u2060", text)
+    text = re.sub(r'(?<=:)(?=[^\s\d"])|(?<=www)(?=\.)|(?<=@)|(?<=[-<>~])(?=[-=>]+(\s|$))', "\u2060", text)
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", text).replace("\n", "  \n")
 
 
@@ -104,11 +105,14 @@ def grid(frame: pd.DataFrame, names: Sequence[str], rows: int, **options: Any) -
             kind = partial(st.column_config.LineChartColumn, y_min=0, help="Complaints per 30 days, over the last year")
         elif spec in GRID_FORMATS:
             kind = partial(st.column_config.NumberColumn, format=GRID_FORMATS[spec])
-            shown[name] *= 100 if spec == columns.PERCENT else 1
+            # Rounded here, as the browser would round a half the other way from the brief.
+            scale, places = 100 if spec == columns.PERCENT else 1, int(spec in (columns.CASES, columns.PERCENT))
+            shown[name] = [round(value * scale, places) for value in frame[name].astype(float).tolist()]
         elif name in columns.WORDS:
             shown[name] = shown[name].map(columns.WORDS[name])
         if name in SHORTENED:
-            shown[name] = [_shortened(text, SHORTENED[name]) for text in frame[name].tolist()]
+            width = SHORTENED[name] - CROWDED_BY * (len(names) > UNCROWDED_COLUMNS)
+            shown[name] = [_shortened(text, width) for text in frame[name].tolist()]
         config[name] = kind(columns.label(name), width=_width(name, shown[name]))
     height = ROW_HEIGHT * min(len(shown), rows) + 36
     return st.dataframe(

@@ -71,9 +71,3 @@ def proxy_values(forms: pd.DataFrame, complaints: np.ndarray, features: list[str
     return pd.DataFrame(rows, columns=["field", "label", "basis", "complaints"]).astype(
         {"field": "str", "label": "str", "basis": "str", "complaints": int}
     )
-
-
-def left_out(groups: pd.DataFrame, min_relief: int) -> str:
-    """Names the groups too small to compare, if any. One group's name holds a comma, so they are quoted."""
-    names = ", ".join(f"\u201c{name}\u201d" for name in groups.loc[~groups["counted"], "tag_group"])
-    return names and f"Left out of the comparison, with under {min_relief} relief cases: {names}."

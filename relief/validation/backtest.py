@@ -6,7 +6,6 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 from scipy.special import ndtr, stdtrit, xlogy
 
 from relief.models import forecast
@@ -17,7 +16,7 @@ from relief.models.split import MIN_MONTHS, MIN_TRAINING_CASES, counted_months, 
 from relief.rules import RunRules
 from relief.validation.calibration import SIMULATIONS
 from relief.validation.intervals import divide, estimate
-from relief.vocabulary import DEFAULT_WINDOW, ISSUE, METADATA, PERIOD_DAYS, SEED, WINDOWS
+from relief.vocabulary import DEFAULT_WINDOW, METADATA, PERIOD_DAYS, SEED, WINDOWS
 
 QUARTER = DEFAULT_WINDOW // PERIOD_DAYS
 METHODS = [METADATA, "volume", "last_count", "pivot"]
@@ -77,28 +76,26 @@ def _errors(quarter: pd.DataFrame, method: str) -> dict[str, float]:
 
 def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.DataFrame]:
     """For each origin and window: every active issue's forecasts and the relief that followed."""
-    cells = model.cells
+    cells, issues = model.cells, model.cells.issues
     origins = newest + QUARTER * np.arange(rules.ranking.backtest_quarters, 0, -1)
-    issue_of = cells.forms.groupby(ISSUE).ngroup().to_numpy()
-    issues = sparse.csr_array((np.ones(len(issue_of)), (issue_of, np.arange(len(issue_of)))))
     by_form, relief, closed = (
-        _by_period(cells, count, origins[0] + YEAR) for count in ("complaints", "relief", "closed")
+        cells.per_period(count, origins[0] + YEAR) for count in ("complaints", "relief", "closed")
     )
     complaints, relief = (issues @ by_form).toarray(), (issues @ relief).toarray()
     totals, closed = complaints.sum(axis=0), closed.sum(axis=0)
-    present = forecast.coverage(totals, cells.span, cells.span.end)
+    present = forecast.coverage(complaints, cells.span, cells.span.end)
     fit = None
     for origin in origins:
         day = cells.span.end - timedelta(int(origin) * PERIOD_DAYS)
         mature, past = mature_months(cells.months, day, rules.model.maturity), slice(origin, origin + YEAR)
         taught = cells.months.loc[mature, "relief"].sum()
-        counted, covered = counted_months(cells.months, mature), forecast.coverage(totals[past], cells.span, day)
+        counted, covered = counted_months(cells.months, mature), forecast.coverage(complaints[:, past], cells.span, day)
         if len(counted) < MIN_MONTHS or taught < MIN_TRAINING_CASES or not covered[:QUARTER].any():
             continue
         fit = model.fit(mature, fit, TOLERANCE)
         scores = (issues.multiply(fit.scores) @ by_form[:, past]).toarray()
         volume = complaints[:, origin : origin + QUARTER].sum(axis=1) / present[origin : origin + QUARTER].mean()
-        baselines = _baselines(cells, issues, counted, volume)
+        baselines = _baselines(cells, counted, volume)
         for window in WINDOWS:
             ahead = slice(origin - window // PERIOD_DAYS, origin)
             known = closed[ahead].sum() >= rules.model.maturity.settled_share * totals[ahead].sum() > 0
@@ -112,18 +109,11 @@ def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.Da
             yield frame[complaints[:, past].any(axis=1) | (actual > 0)].assign(origin=origin, window=window)
 
 
-def _by_period(cells: Cells, count: str, periods: int) -> sparse.csc_array:
-    rows = cells.by_period[(cells.by_period["period"] < periods) & (cells.by_period[count] > 0)]
-    return sparse.csc_array((rows[count].astype(float), (rows["form_id"], rows["period"])), (len(cells.forms), periods))
-
-
-def _baselines(
-    cells: Cells, issues: sparse.csr_array, mature: pd.DatetimeIndex, volume: np.ndarray
-) -> dict[str, np.ndarray]:
+def _baselines(cells: Cells, mature: pd.DatetimeIndex, volume: np.ndarray) -> dict[str, np.ndarray]:
     """What a team would forecast for the next 90 days without a model."""
-    closed, relief = (issues @ counts for counts in cells.weighted(pd.Series(1, mature[-12:])))
+    closed, relief = (cells.issues @ counts for counts in cells.weighted(pd.Series(1, mature[-12:])))
     overall = relief.sum() / max(closed.sum(), 1)
-    last_quarter = issues @ cells.weighted(pd.Series(1, mature[-3:]))[1]
+    last_quarter = cells.issues @ cells.weighted(pd.Series(1, mature[-3:]))[1]
     return {
         "volume": volume * overall,
         "last_count": last_quarter

@@ -55,7 +55,7 @@ def evidence(
 def gate_table(model: str, tables: dict[str, pd.DataFrame], backtest: pd.DataFrame, rules: RunRules) -> pd.DataFrame:
     """The gates, judged from the model's evidence and the ranking's backtest."""
     test = tables["metrics"].query("scorer == model and split == 'test'").to_dict("records")[0]
-    return gates.judge(model, gates.Facts(rules.gates, test, tables["by_tag"], backtest)).assign(model=model)
+    return gates.judge(model, gates.Findings(rules.gates, test, tables["by_tag"], backtest)).assign(model=model)
 
 
 def _overall(cells: pd.DataFrame) -> dict[str, Any]:

@@ -9,12 +9,13 @@ import pandas as pd
 
 from relief.errors import ReliefError
 from relief.rules import GateRules
-from relief.validation.audit import left_out, lowest_over_highest
+from relief.validation.audit import lowest_over_highest
+from relief.validation.yardsticks import best_baseline, left_out
 from relief.vocabulary import METADATA, NO_TAG
 
 
 @dataclass
-class Facts:
+class Findings:
     """What the gates of one model are measured from."""
 
     rules: GateRules
@@ -39,42 +40,42 @@ class Reading:
 @dataclass
 class GateKind:
     title: str
-    read: Callable[[Facts], Reading]
+    read: Callable[[Findings], Reading]
     at_most: bool = False
     applies: Callable[[str], bool] = lambda model: True
 
 
-def _metric(name: str) -> Callable[[Facts], Reading]:
-    def read(facts: Facts) -> Reading:
-        test, needed = facts.test, facts.rules.min_relief
+def _metric(name: str) -> Callable[[Findings], Reading]:
+    def read(findings: Findings) -> Reading:
+        test, needed = findings.test, findings.rules.min_relief
         lacking = f"The test months have {test['relief']:,} relief cases; {needed:,} are needed."
-        values = test[name], test[f"{name}_low"], test[f"{name}_high"], test.get(f"{name}_noise", math.nan)
-        return Reading(*values, lacking=lacking if test["relief"] < needed else "")
+        low, high, noise = (test.get(f"{name}_{part}", math.nan) for part in ("low", "high", "noise"))
+        return Reading(test[name], low, high, noise, lacking=lacking if test["relief"] < needed else "")
 
     return read
 
 
-def _lift(facts: Facts) -> Reading:
-    reading, flagged, needed = _metric("lift")(facts), facts.test["flagged"], facts.rules.min_flagged
+def _lift(findings: Findings) -> Reading:
+    reading, flagged, needed = _metric("lift")(findings), findings.test["flagged"], findings.rules.min_flagged
     if flagged < needed and not reading.lacking:
         return replace(reading, lacking=f"The test months have {flagged} flagged complaints; {needed} are needed.")
     return reading
 
 
-def _gain(facts: Facts) -> Reading:
-    reading, needed = _metric("auroc_gain")(facts), facts.rules.min_relief_for_close_gain
-    close = reading.low < facts.rules.gates["auroc_gain"].threshold < reading.high
-    if close and facts.test["relief"] < needed and not reading.lacking:
+def _gain(findings: Findings) -> Reading:
+    reading, needed = _metric("auroc_gain")(findings), findings.rules.min_relief_for_close_gain
+    close = reading.low < findings.rules.gates["auroc_gain"].threshold < reading.high
+    if close and findings.test["relief"] < needed and not reading.lacking:
         return replace(
             reading,
-            lacking=f"{facts.test['relief']} relief cases cannot settle so close a call; {needed} are needed.",
+            lacking=f"{findings.test['relief']} relief cases cannot settle so close a call; {needed} are needed.",
         )
     return reading
 
 
-def _ratio(rate: str, total: str) -> Callable[[Facts], Reading]:
-    def read(facts: Facts) -> Reading:
-        groups, needed = facts.tag_groups, facts.rules.min_group_relief
+def _ratio(rate: str, total: str) -> Callable[[Findings], Reading]:
+    def read(findings: Findings) -> Reading:
+        groups, needed = findings.tag_groups, findings.rules.min_group_relief
         if not (groups["tag_group"] != NO_TAG).any():
             return Reading(lacking="No closed complaint in the test months has a tag.")
         counted, note = groups[groups["counted"]], left_out(groups, needed)
@@ -86,13 +87,13 @@ def _ratio(rate: str, total: str) -> Callable[[Facts], Reading]:
     return read
 
 
-def _ranking_skill(facts: Facts) -> Reading:
-    baselines, needed = facts.backtest[facts.backtest["method"] != METADATA], facts.rules.min_quarters
-    quarters = 0 if baselines.empty else baselines["quarters"].iloc[0]
+def _ranking_skill(findings: Findings) -> Reading:
+    backtest, needed = findings.backtest, findings.rules.min_quarters
+    quarters = 0 if backtest.empty else backtest["quarters"].iloc[0]
     lacking = f"The history allows {quarters} of the {needed} backtest quarters needed." if quarters < needed else ""
-    if baselines.empty:
+    if backtest.empty:
         return Reading(lacking=lacking)
-    best = baselines.loc[baselines["deviance"].idxmin()]
+    best = best_baseline(backtest)
     return Reading(best["ratio"], best["ratio_low"], best["ratio_high"], lacking=lacking)
 
 
@@ -115,13 +116,15 @@ GATES = {
 def check_rules(rules: GateRules) -> None:
     for name in rules.gates.keys() - GATES.keys():
         raise ReliefError(f"rules/gates.yaml: gates.{name}: there is no such gate; allowed: {', '.join(GATES)}.")
+    for name in GATES.keys() - rules.gates.keys():
+        raise ReliefError(f"rules/gates.yaml: gates.{name}: it needs a threshold, and whether it is critical.")
 
 
-def judge(model: str, facts: Facts) -> pd.DataFrame:
+def judge(model: str, findings: Findings) -> pd.DataFrame:
     rows = []
     for name, kind in GATES.items():
         if kind.applies(model):
-            rule, reading = facts.rules.gates[name], kind.read(facts)
+            rule, reading = findings.rules.gates[name], kind.read(findings)
             result, reason = verdict(reading, rule.threshold, at_most=kind.at_most)
             spans = "The interval spans the threshold." if reading.low < rule.threshold < reading.high else ""
             rows.append(

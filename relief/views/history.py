@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from relief.store import journal, live
+from relief.store import journal, live, signoffs
 from relief.store.runs import Run, UnreadableRunError, manifest_of, path_of, run_ids
 from relief.views.ranking import TOP, ranking
 from relief.views.view import View
@@ -27,13 +27,14 @@ COLUMNS = [
 
 
 def run_history() -> pd.DataFrame:
-    events, signed, live_id = journal.read("events"), set(journal.read("signoffs")["run"]), live.live_id()
+    events, signed, live_id = journal.read("events"), journal.read("signoffs"), live.live_id()
     latest = events.drop_duplicates("run", keep="last").set_index("run")
     rows = []
     for run_id in run_ids():
         event, reason = latest.loc[run_id, ["event", "reason"]] if run_id in latest.index else ("", "")
         state = "live" if run_id == live_id else {"held": "held", "": "never published"}.get(event, "was live")
-        row = {"run": run_id, "state": state, "signed": run_id in signed, "reason": reason}
+        row = {"run": run_id, "state": state, "reason": reason}
+        row["signed"] = _decisions(signed[signed["run"] == run_id])
         row["megabytes"] = path_of(run_id).stat().st_size / 1e6
         try:
             manifest = manifest_of(run_id)
@@ -48,6 +49,11 @@ def run_history() -> pd.DataFrame:
         }
         rows.append(row | details | manifest.model_dump(include={"data_end", "complaints"}))
     return pd.DataFrame(rows, columns=COLUMNS)
+
+
+def _decisions(signed: pd.DataFrame) -> str:
+    decisions = signoffs.standing(signed, METADATA)["decision"].map(signoffs.DECISIONS).unique()
+    return ", ".join(decisions) or ("Challenger only" if len(signed) else "No")
 
 
 def changed_rules(before: Run, after: Run) -> pd.DataFrame:

@@ -26,10 +26,7 @@ def by_month(run: Run, view: View) -> pd.DataFrame:
             FROM cells JOIN {view.forms} USING (form_id) GROUP BY month""",
         view.chosen,
     )
-    months, manifest = run.table("months")[["month", "split", "covered"]], run.manifest
-    months = months[
-        months["month"].between(pd.Timestamp(manifest.data_start.replace(day=1)), pd.Timestamp(manifest.data_end))
-    ]
+    months = run.manifest.within_span(run.table("months")[["month", "split", "covered"]])
     table = months.tail(MONTHS_SHOWN).merge(counts, how="left").fillna(0)
     complete_through = pd.Timestamp(period_end(run, 1))
     partial = (table["month"] + pd.offsets.MonthEnd() > complete_through) | (table.pop("covered") < NEARLY_WHOLE)

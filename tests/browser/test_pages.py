@@ -14,7 +14,7 @@ from tests.support import RECEIVED, TEXT, export, refresh, relief, write
 
 def test_a_first_start_builds_the_sample_and_every_page_opens_by_deep_link(serve, visitor):
     url, tab = serve(), visitor()
-    for page in [*PAGES, "calibration?model=Narrative+challenger", "peers?company=Quillon+Savings"]:
+    for page in [*PAGES, "calibration?model=narrative", "peers?company=Quillon+Savings"]:
         visit(tab, f"{url}/{page}{'&' if '?' in page else '?'}token={TOKEN}")
         sees(tab, "Generated sample")
         sees(tab, re.compile(rf"Run {live.live_id()} .* data through 2026-12-31"))
@@ -55,6 +55,10 @@ def test_the_conduct_teams_morning(name, request, run_from, serve, visitor):
     tab.get_by_test_id("stDataFrame").click(position={"x": 150, "y": 80})
     sees(tab, "The number of complaints accounts for")
     sees(tab, f"{ranking['expected_relief'][1]:,.1f}")
+    tab.go_back()
+    sees(tab, dollars)
+    tab.go_forward()
+    sees(tab, "The number of complaints accounts for")
     colleague = visitor()
     visit(colleague, f"{tab.url}&token={TOKEN}")
     expect(colleague.get_by_role("combobox", name="Issue", exact=True)).to_have_value(
@@ -92,8 +96,17 @@ def test_the_conduct_teams_morning(name, request, run_from, serve, visitor):
     assert len(re.findall(rb"/Type /Page\b", colleague.pdf())) <= 2
 
 
+def test_choices_in_an_address_that_make_no_sense_fall_back_to_their_defaults(sample_run, serve, visitor):
+    url, tab = serve(), visitor()
+    query = f"token={TOKEN}&window=7&product=credit+CARD&usd+Credit+card=nan&capacity=-1&model=none&by_dollars=x"
+    for page, left in {"": "window=", "queue": "capacity=", "gates": "model="}.items():
+        visit(tab, f"{url}/{page}?{query}")
+        assert left not in tab.url
+        assert ("product=Credit+card" in tab.url) == (page != "gates")
+
+
 def test_text_from_files_stays_text(complaints, serve, visitor):
-    hostile = "$5 and $6 **b** <b>c</b> ![d](/d.png) :red[e] :smile: www.example.com -> `f`"
+    hostile = "$5 and $6 **b** <b>c</b> ![d](/d.png) :red[e] :smile: -- >= www.example.com -> `f`"
     complaints[TEXT] = pd.Series(hostile, complaints.index).where(complaints[RECEIVED] > "2026-12-20")
     refresh(complaints.replace("Deposits and withdrawals", hostile))
     tab = visitor()
@@ -148,6 +161,8 @@ def test_the_owner_uploads_a_bad_file_then_a_good_one_and_rolls_back(sample_run,
     click(tab, "Roll back")
     sees(tab, f"Run {sample_run.id}")
     assert live.live_id() == sample_run.id
+    visit(tab, f"{url}/refresh")
+    sees(tab, "rolled back or pruned since")
 
 
 def test_a_damaged_run_gives_a_clear_page_and_a_way_back(sample_run, serve, visitor):

@@ -107,6 +107,7 @@ def test_every_saving_gives_the_same_complaints(saving, tmp_path, either_reader)
         (SAVINGS["xlsx"][:-300], "cut off"),
         (SAVINGS["parquet"][:-30], "cut off"),
         (SAVINGS["JSON Lines"][:-9], "line 3"),
+        (zipped(a_csv_gz=gzip.compress(CLEAN.encode())), "Unzip it first"),
         (bytes(range(256)) * 9, "not a table"),
     ],
     ids=lambda value: str(value)[:20],
@@ -154,6 +155,41 @@ def test_a_folder_is_read_without_its_clutter_and_check_stores_nothing(tmp_path,
     assert found["complaints"] == 3
     assert "copy.csv is identical to a file already read" in found["notes"][0]
     assert not home.exists()
+
+
+@pytest.mark.parametrize("later", ['A 55" TV', '"Free" it was not'])
+@pytest.mark.parametrize("column", ["Narrative", "Not one of ours"])
+def test_a_stray_quotation_mark_never_swallows_rows(column, later, tmp_path, either_reader):
+    texts = ["Fine", '"Free checking', "Fine", later, "Fine"]
+    lines = [f"Date received\tProduct\t{column}\tIssue\tResponse"]
+    lines += [f"2024-01-15\tCard\t{text}\tFees\t{EXPLAINED}" for text in texts]
+    assert "row 3: " in relief("check", write(tmp_path / "a.tsv", "\n".join(lines)), fails=True)
+
+
+def test_a_large_well_quoted_file_stays_with_the_fast_reader(tmp_path, monkeypatch):
+    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    monkeypatch.setattr(delimited, "MAX_ROW_BYTES", 1000)
+    monkeypatch.delattr(delimited._Table, "exact")
+    rows = [[*ROWS[0][:-1], number] for number in range(1, 501)]
+    assert len(read(write(tmp_path / "a.csv", as_csv(rows, quoting=1).encode("utf-8-sig")))) == len(rows)
+
+
+def test_a_txt_in_a_folder_is_read_if_it_holds_complaints_and_named_if_not(tmp_path):
+    for name, content in {"a.csv": as_csv(ROWS[:1]), "b.txt": as_csv(ROWS[1:], delimiter="\t"), "c.txt": "Hi"}.items():
+        write(tmp_path / name, content)
+    found = check(tmp_path)
+    assert (found["complaints"], found["notes"][0][:18]) == (3, "c.txt was not read")
+    assert "no column for" in relief("check", tmp_path / "c.txt", fails=True)
+
+
+def test_no_sheet_of_complaints_is_dropped_in_silence(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="One", index=False)
+        FRAME.to_excel(book, sheet_name="Two", index=False, header=False)
+    assert "a.xlsx (Two) was not read: its 3 rows" in relief("check", tmp_path / "a.xlsx")
+    with pd.ExcelWriter(tmp_path / "a.xlsx", mode="a") as book:
+        FRAME.rename(columns={"Date received": "Date"}).to_excel(book, sheet_name="Three", index=False)
+    assert "(Three) has no column for 'Date received'" in relief("check", tmp_path / "a.xlsx", fails=True)
 
 
 def test_real_files_match_their_independent_counts(real_data):

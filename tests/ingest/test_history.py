@@ -156,3 +156,37 @@ def test_the_sample_never_mixes_with_real_data(sample_run, complaints):
     assert "never mixes" in relief("refresh", "--sample", "--add", fails=True)
     run = refresh(complaints, "--add")
     assert (run.manifest.generated, run.manifest.complaints) == (False, len(complaints))
+
+
+@pytest.mark.parametrize("ids", [True, False])
+def test_a_scheduled_repeat_still_finds_its_folder_after_an_upload(ids, complaints, tmp_path):
+    rows, folder = complaints.drop(columns=[ID] * (not ids)), tmp_path / "extracts"
+    month = rows[RECEIVED].dt.strftime("%Y-%m")
+    folder.mkdir()
+    write(folder / "history.csv", rows[month < "2026-11"])
+    relief("refresh", folder)
+    refresh(rows[month == "2026-11"], "--add")
+    relief("refresh", "--add")
+    write(folder / "december.csv", rows[month == "2026-12"])
+    for _ in range(2):
+        relief("refresh")
+        assert live.live_run().manifest.complaints == len(rows)
+
+
+@pytest.mark.parametrize("typed", ["Quillon Savings", "quillon bank"])
+def test_a_renamed_company_is_kept_under_both_names(typed, complaints):
+    own = complaints["Company"] == "Quillon Savings"
+    set_rules("taxonomy", renames=[{"when": {"company": ["Quillon Savings"]}, "then": {"company": "Quillon Bank"}}])
+    complaints.loc[own & (complaints[RECEIVED] > "2026-06-01"), "Company"] = "Quillon Bank"
+    refresh(complaints, "--company", typed)
+    relief("refresh")
+    assert live.live_run().manifest.complaints == own.sum()
+
+
+def test_a_file_without_companies_joins_a_history_narrowed_to_one(complaints):
+    own, late = complaints["Company"] == "Quillon Savings", complaints[RECEIVED] > "2026-12-01"
+    refresh(complaints[~late], "--company", "Quillon Savings")
+    refresh(complaints[own & late].drop(columns="Company"), "--add", name="own.csv")
+    relief("refresh")
+    run = live.live_run()
+    assert (run.manifest.complaints, run.labels(["company"])["company"].tolist()) == (own.sum(), ["Quillon Savings"])

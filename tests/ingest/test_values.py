@@ -9,7 +9,21 @@ from relief import rules
 from relief.errors import ReliefError
 from relief.ingest import labels, values
 from relief.ingest.dates import read_dates
-from tests.support import EXPLAINED, RECEIVED, RESPONSE, ROWS, as_csv, check, relief, set_rules, write
+from tests.support import (
+    EXPLAINED,
+    HEADER,
+    RECEIVED,
+    RELIEF,
+    RESPONSE,
+    ROWS,
+    as_csv,
+    check,
+    export,
+    refresh,
+    relief,
+    set_rules,
+    write,
+)
 
 SPELLINGS = ["%Y-%m-%d", "%m/%d/%y", "%d/%m/%Y", "%d.%m.%Y", "%Y/%m/%d", "%d-%b-%y", "%B %d, %Y", "%Y%m%d"]
 
@@ -40,7 +54,8 @@ def test_ambiguous_dates_must_be_stated_unless_the_layout_is_the_bureaus(tmp_pat
     bureau = write(tmp_path / "bureau.csv", as_csv([["09/12/19", "Card", "", "Fees", "", "A", "", EXPLAINED]], header))
     assert check(bureau)["first_received"] == "2019-09-12"
     set_rules("columns", date_order="day_first")
-    assert check(own)["first_received"] == check(bureau)["first_received"] == "2019-12-09"
+    assert check(own)["first_received"] == "2019-12-09"
+    assert "puts the month first, but rules/columns.yaml says day_first" in relief("check", bureau, fails=True)
 
 
 def test_mixed_date_orders_are_refused():
@@ -71,13 +86,13 @@ def test_a_mapped_header_that_no_file_has_is_named(tmp_path):
     ],
 )
 def test_amounts(words, amounts):
-    assert values.amounts(words, "a.csv") == amounts
+    assert values.amounts(words, [1] * len(words), "a.csv") == amounts
 
 
 @pytest.mark.parametrize("words", [["1.234"], ["1,234.50", "12,50"]])
 def test_unclear_amounts_are_refused(words):
     with pytest.raises(ReliefError, match="cents"):
-        values.amounts(words, "a.csv")
+        values.amounts(words, [1] * len(words), "a.csv")
 
 
 def test_the_banks_own_file_is_mapped_and_nothing_unknown_is_guessed(tmp_path):
@@ -110,3 +125,20 @@ def test_the_banks_own_file_is_mapped_and_nothing_unknown_is_guessed(tmp_path):
 def test_renames(product, sub_product, now):
     forms = pd.DataFrame({"product": [product], "sub_product": sub_product, "issue": "Fees"})
     assert labels.rename(forms, rules.load(rules.Taxonomy))["product"].item() == now
+
+
+def test_the_sign_of_payments_is_decided_by_rows_and_not_by_distinct_amounts(complaints):
+    set_rules("columns", columns={"Paid": "amount"})
+    complaints["Paid"] = (complaints[RESPONSE] == RELIEF).map({True: "-35.00", False: ""})
+    complaints.loc[complaints.index[complaints["Paid"] == ""][:2], "Paid"] = ["10.00", "20.00"]
+    refresh(complaints)
+    assert set(export("ranking")["dollars_per_case"].dropna()) == {35}
+
+
+def test_an_unknown_word_for_timeliness_is_not_taken_as_on_time(tmp_path):
+    path = write(tmp_path / "a.csv", as_csv([[*ROWS[0], "Breached"]], [*HEADER, "Timely response?"]))
+    assert '"Breached": on_time | late' in relief("check", path, fails=True)
+    set_rules("columns", timely={"breached": "late"})
+    assert check(path)["complaints"] == 1
+    words = ["Breached", "Late", "NO", "Yes", ""]
+    assert [values.is_late(word, rules.load(rules.ColumnRules)) for word in words] == [True, True, True, False, None]

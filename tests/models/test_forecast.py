@@ -11,7 +11,7 @@ from relief.models import forecast
 
 def expected(complaints, days=999, gaps=()):
     complaints, end = np.array([complaints], float), date(2026, 12, 31)
-    covered = forecast.coverage(complaints[0], Span(end - timedelta(days - 1), end, gaps), end)
+    covered = forecast.coverage(complaints, Span(end - timedelta(days - 1), end, gaps), end)
     pace = rules.load(rules.RankingRules).pace
     return [value.item() for value in forecast.expected_relief(complaints * 0.2, complaints, covered, 90, pace)]
 
@@ -21,6 +21,14 @@ def test_a_steady_pace_is_carried_forward_despite_incomplete_or_missing_periods(
     assert expected([10] + [50] * 23)[0] == pytest.approx(60)
     assert expected([50, 50, 0, 20] + [50] * 20, gaps=[(date(2026, 11, 8), date(2026, 12, 1))])[0] == pytest.approx(60)
     assert expected([50] * 8 + [0] * 16, days=120)[0] == pytest.approx(60)
+
+
+def test_one_issues_wave_does_not_decide_how_complete_the_newest_period_is():
+    end, complaints = date(2026, 12, 31), np.array([[40] + [50] * 23] * 6, float)
+    for wave in (slice(1, 5), slice(0, 1)):
+        waved = complaints.copy()
+        waved[0, wave] = 2000
+        assert forecast.coverage(waved, Span(end - timedelta(999), end, ()), end)[0] == 0.8
 
 
 def test_a_burst_is_discounted_but_widens_the_range():

@@ -16,7 +16,20 @@ from relief.models.scored import cutoff
 from relief.models.split import split_months
 from relief.score import score_files
 from relief.store.live import live_run
-from tests.support import ID, RECEIVED, RESPONSE, export, new_home, refresh, relief, set_rules, table, write
+from tests.support import (
+    EXPLAINED,
+    ID,
+    RECEIVED,
+    RELIEF,
+    RESPONSE,
+    export,
+    new_home,
+    refresh,
+    relief,
+    set_rules,
+    table,
+    write,
+)
 
 
 @given(st.integers(0, 1000))
@@ -30,6 +43,26 @@ def test_the_fit_on_counts_equals_scikit_learns_on_rows(seed):
     assert ours == pytest.approx(
         theirs.fit(np.repeat(design, closed, 0) * spread, outcomes).coef_[0] * spread, abs=1e-5
     )
+
+
+def test_an_offset_is_corrected_for():
+    """Half are relief cases, so with a flat prior the one weight must undo the offset."""
+    ones = np.ones(1)
+    assert fit_logistic(sparse.csr_array([ones]), 100 * ones, 50 * ones, 1e6 * ones, 1.5 * ones) == pytest.approx(-1.5)
+
+
+def test_recent_months_weigh_more(complaints):
+    fees = complaints["Issue"] == "Fees or interest"
+    closed = fees & complaints[RESPONSE].str.startswith("Closed")
+
+    def score_if_paid(months, name):
+        new_home(name)
+        paid = np.where(complaints[RECEIVED].between(*months), RELIEF, EXPLAINED)
+        refresh(complaints.assign(**{RESPONSE: complaints[RESPONSE].mask(closed, paid)}))
+        scores = export("scores").query("model == 'metadata'").set_index("complaint_id")
+        return scores.loc[complaints.loc[fees, ID], "serving_score"].mean()
+
+    assert score_if_paid(("2026-05-01", "2026-10-31"), "new") > 2 * score_if_paid(("2025-05-01", "2025-10-31"), "old")
 
 
 def test_the_plain_benchmark_is_scikit_learns_default_regression(complaints):

@@ -66,6 +66,12 @@ def test_signing_needs_findings_another_person_and_a_reason_to_override(complain
     assert "Accepted for a month" in relief("report")
 
 
+def test_a_rejection_comes_before_what_the_gates_say(sample_run):
+    sign(sample_run, "reject")
+    assert trust_line(sample_run, signoffs.of_run(sample_run)).text.startswith("Rejected by")
+    assert "Rejected" in relief("runs")
+
+
 def test_the_journal_is_append_only_and_refuses_a_newer_format(sample_run, home):
     with closing(sqlite3.connect(home / "journal.sqlite", isolation_level=None)) as con:
         for statement in ("DELETE FROM events", "UPDATE events SET who = 'x'"):

@@ -26,13 +26,13 @@ def judged(cells, binned=None, **given):
     test = measure(cells).to_dict("records")[0] | calibration.ece(
         calibration.reliability(cells if binned is None else binned)
     )
-    facts = gates.Facts(
+    findings = gates.Findings(
         rules.load(rules.GateRules),
         test | estimate("auroc_gain", 0.05, 0.04, 0.06) | given,
         tag_audit(cells, 20)[0],
         None,
     )
-    return gates.judge("narrative", facts).set_index("gate")
+    return gates.judge("narrative", findings).set_index("gate")
 
 
 def test_the_reference_reports_figures_and_conclusion():

@@ -7,6 +7,7 @@ import pytest
 
 from relief.report.brief import brief
 from relief.report.sections import conduct
+from relief.store import actions
 from relief.views import issue, spreadsheet
 from relief.views.peers import compare_with_peers
 from relief.views.queue import queue
@@ -49,9 +50,20 @@ def test_totals_agree_between_ranking_issue_page_brief_and_export(sample_run, wi
     assert all(f"{name}<b>{value}</b>" in printed for name, value in conduct.headline(view, table).figures.items())
 
 
-def test_a_change_splits_exactly_into_volume_and_chance(sample_run):
-    change = issue.change(sample_run, View(**FEES))
-    assert change.from_volume + change.from_chance == pytest.approx(change.relief[1] - change.relief[0])
+def test_more_complaints_at_one_relief_rate_are_put_down_to_volume(complaints):
+    fees = complaints["Issue"] == FEES["issue"]
+    complaints.loc[fees, RESPONSE] = RELIEF
+    extra = complaints[fees & (complaints[RECEIVED] > "2026-10-01")]
+    change = issue.change(refresh(pd.concat([complaints, extra.assign(**{ID: "X" + extra[ID]})])), View(**FEES))
+    assert (change.from_volume, change.from_chance) == pytest.approx((change.complaints[1] - change.complaints[0], 0))
+    assert change.from_volume > 10
+
+
+def test_the_brief_puts_open_actions_before_finished_ones(sample_run):
+    for number, subject in enumerate(ranking(sample_run, View()).head(6)[["product", "issue"]].to_dict("records"), 1):
+        status = "Investigating" if number == 6 else "Fixed"
+        actions.record(sample_run, "someone", subject, {"status": status, "due": f"2027-01-0{number}"})
+    assert "Investigating" in brief(sample_run, View(), ranking(sample_run, View()))
 
 
 def test_form_letters_collapse_and_search_is_literal(sample_run):
@@ -101,6 +113,15 @@ def test_peers_are_compared_on_the_companys_own_mix(complaints):
     overall = found.overall.iloc[0]
     assert (overall["relief_rate"], overall["peer_rate"]) == pytest.approx(((own[RESPONSE] == RELIEF).mean(), expected))
     assert overall["verdict"] == "Below peers"
+
+
+def test_a_company_within_chance_of_its_peers_shows_no_clear_difference(complaints):
+    peers = complaints.assign(Company="Peer")
+    own = complaints.sample(frac=0.2, random_state=0).assign(Company="Own", **{ID: "X" + complaints[ID]})
+    overall = compare_with_peers(refresh(pd.concat([peers, own])), View(company="Own")).overall.iloc[0]
+    error = np.sqrt(overall["peer_rate"] * (1 - overall["peer_rate"]) * 1.2 / overall["closed"])
+    assert overall["verdict"] == "No clear difference"
+    assert overall["difference_high"] - overall["difference_low"] == pytest.approx(2 * 1.96 * error, rel=0.1)
 
 
 def test_the_queue_is_the_highest_scoring_open_complaints_routed_and_without_tags(sample_run):

@@ -5,11 +5,13 @@ import pandas as pd
 from relief.report.blocks import Blocks, Facts, Heading, Text
 from relief.report.columns import MODELS, label, listed, write
 from relief.report.sections.fairness import CANNOT_AUDIT, has_tags
+from relief.report.sections.monitoring import tally
 from relief.report.sections.performance import bias, on_test
 from relief.report.sections.trust import months_of, signature
 from relief.store.runs import Run
 from relief.vocabulary import METADATA
 
+CALIBRATION_GATES, FAIRNESS_GATES = ["ece"], ["flag_rate_ratio", "recall_ratio"]
 PURPOSE = (
     "Relief ranks complaint issues by the monetary relief that they are likely to bring, and routes open complaints to "
     "the team that can fix the cause. It informs people's work. It must never rank consumers or decide whether anyone "
@@ -18,7 +20,9 @@ PURPOSE = (
 
 
 def _features(run: Run) -> str:
-    return listed([label(field).lower() for field in run.manifest.rules["model"]["features"]])
+    return listed(
+        [label(field).lower() for field in run.manifest.rules["model"]["features"] if run.manifest.has(field)]
+    )
 
 
 def model_card(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
@@ -68,7 +72,9 @@ def soundness(run: Run, model: str) -> Blocks:
         f"A logistic regression on {reader[model]} and the one-hot form, starting from the metadata model's score, so "
         f"that any gain is the narrative's. First, {proxies} words that name a protected basis are masked in every "
         f"inflection, and numbers and masking marks are removed. Of {narratives.total:,} narratives, "
-        f"{narratives.distinct:,} remain once each form letter is counted only where it first appears.{sampled}"
+        f"{narratives.distinct:,} remain once each form letter is counted only where it first appears.{sampled} "
+        f"The prior on the text's weights has a standard deviation of {run.manifest.models[model].text_spread:.3g}, "
+        "chosen on the validation months."
     )
 
 
@@ -105,23 +111,20 @@ def contract(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
     gates, in_use = run.table("gates", model).set_index("gate"), model == METADATA
 
     def results(*names: str) -> str:
-        return " ".join(
-            f"{gates.at[name, 'title']}: {gates.at[name, 'result']}." for name in names if name in gates.index
-        )
+        return " ".join(f"{gates.at[name, 'title']}: {gates.at[name, 'result']}." for name in names)
 
-    monitoring = run.table("monitoring", model)["result"]
     yield Facts(
         {
             "Trained": f"On {months_of(run, 'train')}; {months_of(run, 'validation')} set the operating point.",
             "Timed": "Only what the consumer gave when filing.",
-            "Calibrated": results("ece"),
-            "Useful": results("auroc_gain", "auroc", "lift", "ranking_skill"),
-            "Fair": results("flag_rate_ratio", "recall_ratio"),
+            "Calibrated": results(*CALIBRATION_GATES),
+            "Useful": results(*gates.index.drop(CALIBRATION_GATES + FAIRNESS_GATES)),
+            "Fair": results(*FAIRNESS_GATES),
             "Gated": f"{(gates['result'] == 'pass').sum()} of {len(gates)} gates passed.",
             "Served": f"Refitted on {months_of(run, 'train', 'validation', 'test')}, with a cut-off of "
             f"{write(run.manifest.models[model].serving_cutoff, 'cutoff')}.",
             "Integrated": "In the ranking, the queue and the score command." if in_use else "Not integrated.",
-            "Monitored": f"{(monitoring == 'triggered').sum()} of {len(monitoring)} monthly checks triggered.",
+            "Monitored": tally(run.table("monitoring", model)),
             "Documented": "This report, and the rules and source hashes stored in the run.",
             "Bounded": "Ranks issues and routes complaints. Never ranks consumers or decides relief.",
             "Validated": f"{signature(signoffs, model)}.",

@@ -1,5 +1,7 @@
 """The ranking and what changed, in the conduct team's words."""
 
+from typing import Any
+
 import pandas as pd
 
 from relief.report import figures
@@ -35,6 +37,12 @@ def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
         owner = owners.get((*issue, row.get("sub_issue", ""))) or owners.get((*issue, actions.WHOLE_ISSUE), "")
         added.append((f"{row['low']:,} to {row['high']:,}", ", ".join(notes), owner))
     return table.join(pd.DataFrame(added, table.index, ["range", "note", "owner"], "str")).assign(team=teams(table))
+
+
+def leading_columns(view: View, table: pd.DataFrame) -> list[str]:
+    """What the ranking shows first, on the page and in the brief."""
+    dollars = ["expected_dollars", "dollars_per_case", "dollar_basis"] * ("expected_dollars" in table)
+    return ["rank", *view.level[1:], "product", "expected_relief", "range", "note", *dollars]
 
 
 def headline(view: View, table: pd.DataFrame) -> Headline:
@@ -97,13 +105,17 @@ def summary_of_changes(run: Run, view: View) -> str:
     return " ".join(_not_found(run, view) + parts)
 
 
+def change_sentence(mover: Any, subject: str) -> str:
+    return (
+        f"{write(mover.kind, 'kind')} in {subject}: {mover.complaints:,} from {mover.since} to {mover.through}, "
+        f"against {mover.usual:,.0f} at the earlier pace."
+    )
+
+
 def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
     changed, table = movers(run, view), ranking(run, view)
     for row in overall_change(run, view).itertuples():
-        yield Text(
-            f"{write(row.kind, 'kind')} in complaints overall: {row.complaints:,} from {row.since} to {row.through}, "
-            f"against {row.usual:,.0f} at the earlier pace."
-        )
+        yield Text(change_sentence(row, "complaints overall"))
     yield from map(Text, _not_found(run, view))
     if not changed.empty:
         labels = {"kind": "Change", "since": "From", "through": "To", "usual": "At the earlier pace"}
@@ -163,6 +175,7 @@ def open_actions(run: Run, view: View, limit: int | None = None) -> Blocks:
     if table.empty:
         yield Text("No issue has an owner yet. Open an issue in the dashboard to assign it.")
     else:
-        table = table.rename(columns={"status": "progress"}).sort_values("due", key=lambda due: due.replace("", None))
+        order = pd.DataFrame({"done": table["status"].isin(actions.DONE), "due": table["due"].replace("", None)})
+        table = table.rename(columns={"status": "progress"}).loc[order.sort_values(["done", "due"]).index]
         columns = ["issue", "sub_issue", "product", "owner", "progress", "due", "fixed", "note"]
         yield Table("actions", table, columns, {"progress": "Status", "note": "Latest note"}, limit=limit)

@@ -6,7 +6,7 @@ from relief.report import figures
 from relief.report.blocks import Blocks, Heading, Table, Text
 from relief.report.columns import listed, write
 from relief.store.runs import Run
-from relief.validation.audit import left_out
+from relief.validation.yardsticks import left_out
 from relief.vocabulary import NO_TAG
 
 CANNOT_AUDIT = (
@@ -42,10 +42,10 @@ def tag_audit(run: Run, model: str) -> Blocks:
 def _by_tag(run: Run, model: str) -> Blocks:
     groups = run.table("by_tag", model)
     yield from map(Text, comparison(groups[groups["counted"]]))
-    yield Table("by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "gap", "auroc"])
-    yield Table("flags_by_tag", groups, ["tag_group", "flagged", "flag_rate", "false_positive_rate", "recall"])
     if note := left_out(groups, run.manifest.rules["gates"]["min_group_relief"]):
         yield Text(note, "note")
+    yield Table("by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "gap", "auroc"])
+    yield Table("flags_by_tag", groups, ["tag_group", "flagged", "flag_rate", "false_positive_rate", "recall"])
     series = {"flag_rate": "Flag rate", "recall": "Recall"}
     yield figures.dots(
         "Flag rate and recall by tag group, with 95% intervals",

@@ -8,9 +8,10 @@ import pandas as pd
 from relief.report import figures
 from relief.report.blocks import Blocks, Table, Text
 from relief.report.columns import counted, with_interval, write
-from relief.report.sections.conduct import annotated, name_of
+from relief.report.sections.conduct import annotated, change_sentence, name_of
 from relief.store.runs import Run
 from relief.views import issue
+from relief.views.movers import movers
 from relief.views.peers import compare_with_peers
 from relief.views.ranking import ranking
 from relief.views.view import View
@@ -19,6 +20,12 @@ PEER_ISSUES_SHOWN = 15
 
 
 def why(run: Run, view: View, fixed: date | None) -> Blocks:
+    for row in movers(run, view).itertuples():
+        yield Text(("For the whole issue: " if view.sub_issue else "") + change_sentence(row, "complaints"))
+    if ranking(run, view)["burst"].any():
+        yield Text(
+            "This window rests on one rush of complaints. The forecast discounts the part far beyond the usual pace."
+        )
     if change := issue.change(run, view):
         (was, now), (relief_was, relief_now) = change.complaints, change.relief
         yield Text(
@@ -35,7 +42,8 @@ def why(run: Run, view: View, fixed: date | None) -> Blocks:
         .map({True: "Complete", False: "Incomplete"})
         .astype(pd.CategoricalDtype(["Complete", "Incomplete"]))
     )
-    yield figures.monthly_volume("Complaints by month", months, kinds, fixed)
+    charted = fixed and months["month"].min().date() <= fixed <= run.manifest.data_end
+    yield figures.monthly_volume("Complaints by month", months, kinds, fixed if charted else None)
     series = {
         "relief": "Actual",
         "expected_of_closed": "Expected by the serving fit, which learnt from these months",

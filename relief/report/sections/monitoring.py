@@ -9,19 +9,23 @@ from relief.report.sections.trust import limit, months_of
 from relief.store.runs import Run
 
 
+def tally(results: pd.DataFrame) -> str:
+    judged, raised = (results["result"] != "insufficient").sum(), (results["result"] == "triggered").sum()
+    return f"Of {len(results)} monthly checks, {judged} could be judged and {raised} triggered."
+
+
 def triggers(run: Run, model: str) -> Blocks:
     results = run.table("monitoring", model)
     if results.empty:
         yield Text("This model scored no complaint after its training months, so there is nothing to monitor.")
         return
-    raised, judged = results[results["result"] == "triggered"], results["result"] != "insufficient"
+    raised = results[results["result"] == "triggered"]
     lines = [
         f"\u2022 {title}, in {', '.join(write(month, 'month') for month in rows['month'])}. Action: "
         f"{rows['note'].iloc[0]}."
         for title, rows in raised.groupby("title", sort=False)
     ]
-    tally = f"Of {len(results)} monthly checks, {judged.sum()} could be judged and {len(raised)} triggered."
-    yield Text("\n".join([tally, *lines]), "warning" if lines else "plain")
+    yield Text("\n".join([tally(results), *lines]), "warning" if lines else "plain")
     cells = [
         write(row.result, "result") + ("" if pd.isna(row.measured) else f" ({row.measured:.2f})")
         for row in results.itertuples()

@@ -9,6 +9,7 @@ from relief.report import figures
 from relief.report.blocks import Blocks, Heading, Table, Text
 from relief.report.columns import MODELS, WORDS, counted, with_interval, write
 from relief.store.runs import Run
+from relief.validation.yardsticks import best_baseline
 from relief.vocabulary import METADATA
 
 TERMS_SHOWN = 15
@@ -68,7 +69,8 @@ def calibration(run: Run, model: str) -> Blocks:
 
 @needs_test_cases
 def benchmarks(run: Run, model: str) -> Blocks:
-    columns = ["scorer", "auroc", "gini", "brier", "ece", "auroc_within_product", "auroc_within_company"]
+    columns = ["scorer", "auroc", "gini", "brier", "ece", "auroc_within_product"]
+    columns += ["auroc_within_company"] * (len(run.labels(["company"])) > 1)
     yield Table("benchmarks", run.table("metrics", model).query("split == 'test'"), columns)
     yield Text(
         "All on the same complaints. AUROC is the chance that a relief case outscores another complaint; within "
@@ -203,8 +205,8 @@ def backtest(run: Run, model: str) -> Blocks:
     if summary.empty:
         yield Text("The history is too short to replay even one quarter, so the ranking is untested.", "warning")
         return
-    ours, baselines = summary.iloc[0], summary.iloc[1:]
-    best = baselines.loc[baselines["deviance"].idxmin()]
+    ours = summary.iloc[0]
+    best = best_baseline(summary)
     verdict = "lower" if best["ratio_high"] < 1 else "higher" if best["ratio_low"] > 1 else "not clearly different"
     if pd.isna(best["ratio_low"]):
         verdict = "too few quarters to judge"

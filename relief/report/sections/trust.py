@@ -7,7 +7,7 @@ import pandas as pd
 from relief.report.blocks import Blocks, Table, Text, Tone
 from relief.report.columns import MODELS, listed, with_interval, write
 from relief.store.runs import Run
-from relief.store.signoffs import DECISIONS
+from relief.store.signoffs import DECISIONS, standing
 from relief.vocabulary import METADATA
 
 GENERATED = "Generated sample: these companies and complaints are not real."
@@ -38,13 +38,15 @@ def which_fit(run: Run) -> Text:
 
 
 def signature(signoffs: pd.DataFrame, model: str) -> str:
-    """Each validator's latest decision."""
-    latest = signoffs[signoffs["model"] == model].drop_duplicates("who", keep="last")
     said = [
         f"{DECISIONS[row.decision]} by {row.who} on {row.at[:10]}" + ", overriding a critical gate" * bool(row.override)
-        for row in latest.itertuples()
+        for row in standing(signoffs, model).itertuples()
     ]
     return "; ".join(said) or "No validator has signed"
+
+
+def _rejected(signoffs: pd.DataFrame, model: str) -> bool:
+    return "reject" in set(standing(signoffs, model)["decision"])
 
 
 def trust_line(run: Run, signoffs: pd.DataFrame) -> Text:
@@ -54,9 +56,10 @@ def trust_line(run: Run, signoffs: pd.DataFrame) -> Text:
     )
     words = {"pass": "passed", "fail": "failed", "insufficient": "could not be judged"}
     tally = ", ".join(f"{results[result]} {word}" for result, word in words.items() if result in results)
-    decisions = signoffs[signoffs["model"] == METADATA].drop_duplicates("who", keep="last")["decision"]
-    tone = "bad" if "reject" in set(decisions) else TONES[conclusion]
-    return Text(f"The model is {conclusion} by its gates ({tally}). {signature(signoffs, METADATA)}.", tone)
+    signed = signature(signoffs, METADATA)
+    if _rejected(signoffs, METADATA):
+        return Text(f"{signed}. By its gates alone, the model is {conclusion} ({tally}).", "bad")
+    return Text(f"The model is {conclusion} by its gates ({tally}). {signed}.", TONES[conclusion])
 
 
 def _measured(gate: pd.Series) -> str:
@@ -87,11 +90,14 @@ def conclusion(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
             else f"insufficient. {gate['note']}"
         )
         lines.append(f"\u2022 {gate['title']}{' (critical)' * gate['critical']}: {detail}")
-    yield Text("\n".join(lines), TONES[result])
+    if rejected := _rejected(signoffs, model):
+        yield Text(f"{signature(signoffs, model)}. What follows is what the gates alone say.", "bad")
+    yield Text("\n".join(lines), "plain" if rejected else TONES[result])
     if model != METADATA:
         yield Text(worth_reading(run, model))
-    unsigned = not (signoffs["model"] == model).any()
-    yield Text(f"{signature(signoffs, model)}{', so this is a recommendation' * unsigned}.")
+    if not rejected:
+        unsigned = standing(signoffs, model).empty
+        yield Text(f"{signature(signoffs, model)}{', so this is a recommendation' * unsigned}.")
 
 
 def worth_reading(run: Run, model: str) -> str:

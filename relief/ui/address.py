@@ -1,0 +1,66 @@
+"""The reader's choices. They live in the address, so a link reopens the view, and follow the reader between pages.
+
+Streamlit's own binding belongs to one page, and loses them on the browser's Back.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import streamlit as st
+
+SHARED = ["window", "product", "company", "sub_issues", "by_dollars", "capacity", "issue", "sub_issue", "model"]
+AMOUNT_PREFIX = "usd "
+
+# Streamlit adds a step to the browser's history whenever the query changes, so Back would seem to do nothing.
+ONE_STEP_PER_PAGE = """<script>
+history.pushState = (state, title, url) => History.prototype[
+    new URL(url, location).pathname === location.pathname ? "replaceState" : "pushState"
+].call(history, state, title, url)
+</script>"""
+
+
+def choices() -> dict[str, str]:
+    """Those that are not defaults, as text. A session starts with the ones in its address."""
+    return st.session_state.setdefault("choices", _in_address())
+
+
+def _in_address() -> dict[str, str]:
+    return {key: text for key, text in st.query_params.items() if key in SHARED or key.startswith(AMOUNT_PREFIX)}
+
+
+def write() -> None:
+    written = _in_address()
+    for key in written.keys() - choices().keys():
+        del st.query_params[key]
+    if not choices().items() <= written.items():
+        st.query_params.update(choices())
+
+
+def choose(key: str, value: Any, default: Any = None) -> None:
+    if value == default or value is None:
+        choices().pop(key, None)
+    else:
+        choices()[key] = str(value)
+    write()
+
+
+def kept(key: str, read: Callable[[str], Any], default: Any = None) -> dict[str, Any]:
+    """A widget's arguments that tie it to a choice. `read` gives None for text that is no valid choice."""
+    value = read(choices()[key]) if key in choices() else None
+    choose(key, value, default)
+    st.session_state[key] = default if value is None else value
+    return {"key": key, "on_change": lambda: choose(key, st.session_state[key], default)}
+
+
+def one_of(options: Sequence[Any]) -> Callable[[str], Any]:
+    return {str(option): option for option in options}.get
+
+
+def number(kind: type, lowest: float, highest: float) -> Callable[[str], Any]:
+    def read(text: str) -> Any:
+        try:
+            return kind(text) if lowest <= kind(text) <= highest else None
+        except ValueError:
+            return None
+
+    return read
