@@ -43,7 +43,6 @@ def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) 
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title(title, anchor=False, width="content")
     user, model = require(role), METADATA
-    header.html(address.ONE_STEP_PER_PAGE, width="content", unsafe_allow_javascript=True)
     address.write()
     try:
         run = live.live_run()
@@ -60,6 +59,7 @@ def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) 
         header.badge(warning, icon=":material/warning:", color="orange")
     if user.signed_in:
         header.button("Sign out", help=literal(user.name), on_click=st.logout, type="tertiary")
+    header.html(address.ONE_STEP_PER_PAGE, width="content", unsafe_allow_javascript=True)
     return Page(user, model, run)
 
 

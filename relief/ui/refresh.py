@@ -20,11 +20,11 @@ def running() -> None:
         progress = job.last_progress()
         if not progress or progress.state != "running":
             st.rerun()
-        with st.status(literal(f"Refreshing, started by {progress.who} at {progress.started}"), expanded=True):
-            for stage in progress.stages[:-1]:
-                st.text(f"\u2713 {stage}")
-            for stage in progress.stages[-1:]:
-                st.text(f"{stage}... {progress.detail}")
+        status = st.status(literal(f"Refreshing, started by {progress.who} at {progress.started}"), expanded=True)
+        for stage in progress.stages[:-1]:
+            status.text(f"\u2713 {stage}")
+        for stage in progress.stages[-1:]:
+            status.text(f"{stage}... {progress.detail}")
         st.caption("You can close this tab. Everyone keeps the live run until the new one is ready.")
         if st.button("Cancel the refresh"):
             job.cancel()
@@ -45,15 +45,20 @@ def start_button(arguments: Sequence[str]) -> None:
     if st.button("Start the refresh", type="primary"):
         with acting("owner") as user:
             job.start(arguments, user.name)
+            st.session_state["starts"] = st.session_state.get("starts", 0) + 1
             st.rerun()
 
 
 def from_uploads(page: Page) -> None:
-    chosen = st.file_uploader("CSV, TSV, xlsx, Parquet or JSON, also zipped or gzipped", accept_multiple_files=True)
+    starts = st.session_state.get("starts", 0)  # In the keys, so that each refresh leaves an empty form.
+    chosen = st.file_uploader(
+        "CSV, TSV, xlsx, Parquet or JSON, also zipped or gzipped", accept_multiple_files=True, key=f"files {starts}"
+    )
     add = st.toggle(
         "Add to the live history",
         True,
         help="Otherwise these files replace it. The generated sample is always replaced.",
+        key=f"add {starts}",
     )
     if not chosen:
         return

@@ -19,7 +19,7 @@ ALERTS = {
 }
 COLOURS = {"good": "green", "warning": "orange", "bad": "red"}
 ROW_HEIGHT = 30
-SHORTENED = {"issue": 48, "sub_issue": 48, "product": 28}
+SHORTENED = {"issue": 48, "sub_issue": 48, "product": 28, "sub_product": 28, "company": 36, "owner": 28}
 UNCROWDED_COLUMNS, CROWDED_BY = 11, 10
 GRID_FORMATS = {
     columns.COUNT: "%,.0f",
@@ -131,9 +131,9 @@ def _shortened(text: str, width: int) -> str:
 
 
 def _width(name: str, values: pd.Series) -> int | None:
-    """Streamlit sizes a column from a sample of its rows, which cuts off a rare long note."""
-    if name == "note":
-        return max(44, 16 + 6 * max(map(len, values)))
+    """Streamlit sizes a column from a sample of its rows, which cuts off a rare long note or owner."""
+    if name in ("note", "owner"):
+        return 16 + 6 * max(map(len, [*values, name.ljust(6)]))
     return {"rank": 44, "trend": 70}.get(name)
 
 

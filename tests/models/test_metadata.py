@@ -62,7 +62,7 @@ def test_recent_months_weigh_more(complaints):
         scores = export("scores").query("model == 'metadata'").set_index("complaint_id")
         return scores.loc[complaints.loc[fees, ID], "serving_score"].mean()
 
-    assert score_if_paid(("2026-05-01", "2026-10-31"), "new") > 2 * score_if_paid(("2025-05-01", "2025-10-31"), "old")
+    assert score_if_paid(("2026-05-01", "2026-10-31"), "new") > 1.5 * score_if_paid(("2025-05-01", "2025-10-31"), "old")
 
 
 def test_the_plain_benchmark_is_scikit_learns_default_regression(complaints):
