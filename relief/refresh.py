@@ -125,7 +125,7 @@ def _read(
         downloads = [bureau.bulk_file(operations.bureau, partial(_note_bytes, progress))]
     _check_disk(inputs + downloads, base)
     progress.stage("Reading complaints")
-    staging.add_files(inputs)
+    staging.add_files(inputs, optional=not request.files)
     with bureau.distrusting(downloads, operations.bureau.bulk_url):
         staging.add_files(downloads)
 

@@ -42,7 +42,8 @@ class Staging:
         """Each code of a field, with the `word` as written and its `meaning`."""
         return pd.concat(self.meanings[field], ignore_index=True)
 
-    def add_files(self, paths: Sequence[Path], *, text_only: bool = False) -> None:
+    def add_files(self, paths: Sequence[Path], *, text_only: bool = False, optional: bool = False) -> None:
+        """Unless the files are `optional`, one of them at least must hold complaints."""
         before = len(self.sources)
         passed_over: list[NoComplaintsError] = []
         with ThreadPoolExecutor(1) as pool:
@@ -59,7 +60,7 @@ class Staging:
                     raise ReliefError(f"{path.name} has a header but no complaints.")
                 for source in added:
                     source.sha256 = digest.result()
-        if passed_over and len(self.sources) == before:
+        if passed_over and len(self.sources) == before and not optional:
             raise passed_over[0]
 
     def _add_sheets(

@@ -164,6 +164,7 @@ def test_a_scheduled_repeat_still_finds_its_folder_after_an_upload(ids, complain
     month = rows[RECEIVED].dt.strftime("%Y-%m")
     folder.mkdir()
     write(folder / "history.csv", rows[month < "2026-11"])
+    write(folder / "read-me.txt", "One extract a month")
     relief("refresh", folder)
     refresh(rows[month == "2026-11"], "--add")
     relief("refresh", "--add")
