@@ -31,8 +31,8 @@ class Progress(BaseModel):
     stages: list[str] = []
     detail: str = ""
     message: str = ""
-    events: int = 0
-    """How many the journal held at the end. A later one may have overtaken the message."""
+    events: tuple = ()
+    """The version of the journal's events at the end. A later event may have overtaken the message."""
     _saved: float = 0
 
     def stage(self, name: str) -> None:
@@ -74,7 +74,7 @@ def exclusive(who: str) -> Iterator[Progress]:
         progress = Progress(pid=os.getpid(), who=who, started=journal.now())
         try:
             yield progress
-            progress.events = len(journal.read("events"))
+            progress.events = journal.version("events")
         except BaseException as error:
             progress.state = "failed" if isinstance(error, Exception) else "cancelled"
             progress.message = str(error) if isinstance(error, ReliefError) else "The refresh did not finish."

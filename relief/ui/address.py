@@ -21,7 +21,9 @@ history.pushState = (state, title, url) => History.prototype[
 
 def choices() -> dict[str, str]:
     """Those that are not defaults, as text. A session starts with the ones in its address."""
-    return st.session_state.setdefault("choices", _in_address())
+    if "choices" not in st.session_state:
+        st.session_state["choices"] = _in_address()
+    return st.session_state["choices"]
 
 
 def _in_address() -> dict[str, str]:

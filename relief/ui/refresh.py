@@ -32,7 +32,7 @@ def running() -> None:
 
 def outcome(page: Page, progress: job.Progress) -> None:
     summary = f"The last refresh ({progress.who}, {progress.started})"
-    outdated = progress.state in ("done", "held") and len(journal.read("events")) > progress.events
+    outdated = progress.state in ("done", "held") and journal.version("events") != progress.events
     if outdated:
         page.show([Text(f"{summary} finished. Runs have been published, rolled back or pruned since.")])
     else:

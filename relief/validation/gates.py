@@ -10,7 +10,7 @@ import pandas as pd
 from relief.errors import ReliefError
 from relief.rules import GateRules
 from relief.validation.audit import lowest_over_highest
-from relief.validation.yardsticks import best_baseline, left_out
+from relief.validation.yardsticks import best_baseline, left_out_note
 from relief.vocabulary import METADATA, NO_TAG
 
 
@@ -78,7 +78,7 @@ def _ratio(rate: str, total: str) -> Callable[[Findings], Reading]:
         groups, needed = findings.tag_groups, findings.rules.min_group_relief
         if not (groups["tag_group"] != NO_TAG).any():
             return Reading(lacking="No closed complaint in the test months has a tag.")
-        counted, note = groups[groups["counted"]], left_out(groups, needed)
+        counted, note = groups[groups["counted"]], left_out_note(groups, needed)
         if len(counted) < 2:
             return Reading(lacking="Fewer than two tag groups have enough relief cases.", note=note)
         ratio = lowest_over_highest((counted[rate] * counted[total]).round().to_numpy(), counted[total].to_numpy())

@@ -8,7 +8,7 @@ import pytest
 
 from relief.ingest import sample
 from relief.report.columns import write
-from relief.report.sections.fairness import comparison
+from relief.report.sections.fairness import gap_sentences
 from relief.store.manifest import read_challenges
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, TEXT, export, refresh, relief, set_rules
 
@@ -104,7 +104,7 @@ def test_gaps_between_tag_groups_and_the_share_due_to_product_mix(mix, share):
             "recall_high": [0.6, 0.2],
         }
     )
-    flags, recall = comparison(groups)
+    flags, recall = gap_sentences(groups)
     assert "Their intervals overlap." in flags
     assert f"account for {share} of that gap" in flags
     assert recall.endswith("50.0% for \u201ca\u201d and 10.0% for \u201cb\u201d. Their intervals do not overlap.")

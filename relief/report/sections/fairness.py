@@ -6,7 +6,7 @@ from relief.report import figures
 from relief.report.blocks import Blocks, Heading, Table, Text
 from relief.report.columns import listed, write
 from relief.store.runs import Run
-from relief.validation.yardsticks import left_out
+from relief.validation.yardsticks import left_out_note
 from relief.vocabulary import NO_TAG
 
 CANNOT_AUDIT = (
@@ -41,8 +41,8 @@ def tag_audit(run: Run, model: str) -> Blocks:
 
 def _by_tag(run: Run, model: str) -> Blocks:
     groups = run.table("by_tag", model)
-    yield from map(Text, comparison(groups[groups["counted"]]))
-    if note := left_out(groups, run.manifest.rules["gates"]["min_group_relief"]):
+    yield from map(Text, gap_sentences(groups[groups["counted"]]))
+    if note := left_out_note(groups, run.manifest.rules["gates"]["min_group_relief"]):
         yield Text(note, "note")
     yield Table("by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "gap", "auroc"])
     yield Table("flags_by_tag", groups, ["tag_group", "flagged", "flag_rate", "false_positive_rate", "recall"])
@@ -56,7 +56,7 @@ def _by_tag(run: Run, model: str) -> Blocks:
     )
 
 
-def comparison(groups: pd.DataFrame) -> list[str]:
+def gap_sentences(groups: pd.DataFrame) -> list[str]:
     """The widest gaps in flag rate and recall, and how much of the first comes from each group's products."""
     if len(groups) < 2:
         return ["Fewer than two tag groups have enough relief cases to be compared."]
