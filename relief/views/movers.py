@@ -32,9 +32,14 @@ class _Comparison:
     before: slice
 
 
+def _exposure(covered: np.ndarray) -> np.ndarray:
+    """The newest period counts as whole, so that only a real excess in it is found."""
+    return np.concatenate([[1], covered[1:]])
+
+
 def _comparisons(periods: int, covered: np.ndarray) -> list[_Comparison]:
     """Those for which the data covers some of the later days and half of the earlier ones."""
-    recent = min(periods, SPIKE_PERIODS)
+    recent, exposure = min(periods, SPIKE_PERIODS), _exposure(covered)
     spikes = [
         _Comparison("spike", slice(first, first + length), slice(first + length, first + length + USUAL_PERIODS))
         for length in (1, 2)
@@ -46,7 +51,7 @@ def _comparisons(periods: int, covered: np.ndarray) -> list[_Comparison]:
     return [
         each
         for each in [rise, fall, *spikes]
-        if covered[each.now].any() and covered[each.before].sum() >= (each.before.stop - each.before.start) / 2
+        if exposure[each.now].any() and exposure[each.before].sum() >= (each.before.stop - each.before.start) / 2
     ]
 
 
@@ -92,7 +97,7 @@ def _dated_changes(run: Run, view: View, complaints: np.ndarray) -> pd.DataFrame
 def find_changes(
     complaints: np.ndarray, covered: np.ndarray, periods: int, false_alarm_rate: float, relabelled: list[int]
 ) -> pd.DataFrame:
-    exposure, comparisons = np.concatenate([[1], covered[1:]]), _comparisons(periods, covered)
+    exposure, comparisons = _exposure(covered), _comparisons(periods, covered)
     level = false_alarm_rate / max(len(comparisons) * (complaints[:, : 2 * periods + 1].sum(axis=1) >= 5).sum(), 1)
     # Given a year of earlier periods, a spike need not raise its own bar.
     calm = slice(SPIKE_PERIODS if covered[SPIKE_PERIODS:].sum() >= YEAR else 1, 3 * YEAR)

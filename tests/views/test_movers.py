@@ -39,6 +39,13 @@ def test_planted_changes_are_found_and_move_no_other_issue():
     assert changes(np.random.default_rng(0).poisson(rates)) == {59: "spike", 50: "riser", 45: "faller"}
 
 
+def test_a_spike_in_the_newest_period_is_dated_to_it_even_if_nothing_else_has_arrived():
+    counts = RATES.round()
+    counts[:, 0], counts[40, 0] = 0, 2000
+    found = find_changes(counts, np.r_[0, np.ones(71)], 6, 0.05, [])
+    assert found[["key", "start", "stop"]].to_numpy().tolist() == [[40, 0, 1]]
+
+
 def test_an_issue_that_starts_or_stops_with_a_form_change_is_no_change():
     counts = RATES.round()
     counts[50, :4], counts[51, 5:] = 0, 0
