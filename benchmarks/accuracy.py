@@ -14,14 +14,14 @@ import pandas as pd
 from sklearn.ensemble import HistGradientBoostingClassifier
 
 from relief import rules
+from relief.domain.fields import FORM
 from relief.ingest.check import scratch_history
-from relief.ingest.sheet import HeaderReader
+from relief.ingest.formats.source_table import HeaderReader
 from relief.models.cells import Cells, count_cells
 from relief.models.metadata import BENCHMARK_RECIPES, FormModel, one_hot_recipe
 from relief.models.split import split_months
 from relief.validation.backtest import backtest
 from relief.validation.metrics import auroc_within, measure
-from relief.vocabulary import FORM
 
 HOLDOUTS = 14
 MIN_TRAINING_MONTHS = 5

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from fairlearn.metrics import MetricFrame, false_positive_rate, selection_rate, true_positive_rate
 
-from relief.validation.audit import tag_audit
+from relief.validation.fairness import tag_audit
 
 ROWS = 7905
 

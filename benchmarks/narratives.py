@@ -10,8 +10,8 @@ import numpy as np
 
 from relief import rules
 from relief.ingest.check import scratch_history
-from relief.ingest.sample import generate
-from relief.ingest.sheet import HeaderReader
+from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.sources.sample import generate
 
 source, rows, target = sys.argv[1:]
 settings = rules.load_run_rules()

@@ -25,13 +25,13 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from websockets.asyncio.client import connect
 
 from relief import paths
-from relief.report.sections.conduct import name_of
-from relief.store.job import COMMAND
+from relief.content.conduct import name_of
+from relief.domain.fields import WINDOWS
+from relief.jobs.job import COMMAND
+from relief.queries.ranking import ranking
+from relief.queries.view import View
 from relief.store.live import live_run
-from relief.ui.doorway import Door
-from relief.views.ranking import ranking
-from relief.views.view import View
-from relief.vocabulary import WINDOWS
+from relief.ui.server.auth import Door
 
 TOKEN = secrets.token_urlsafe()
 VIEWERS, STEPS, PAUSE_SECONDS = 20, 8, (2, 8)

@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
-from relief.store.job import COMMAND
+from relief.jobs.job import COMMAND
 
 REPEATS = int(os.environ.get("REPEATS", 3))
 

@@ -1,14 +1,14 @@
 """Do the scores mean what they say, and do they beat the benchmarks?"""
 
-from relief.report.blocks import Heading
-from relief.report.sections import account, performance, trust
+from relief.content import approval, model_card, performance
+from relief.content.blocks import Heading
 from relief.ui.page import open_page
 from relief.ui.render import tabs
 
 page = open_page("Calibration", choose_model=True)
 run, model = page.run, page.model
 
-page.show([trust.which_fit(run)])
+page.show([approval.which_fit(run)])
 tabs(
     "evidence",
     {
@@ -21,7 +21,7 @@ tabs(
         ),
         "Months and segments": lambda: page.show(performance.segments(run, model)),
         "Capacity": lambda: page.show(performance.capacity(run, model)),
-        "Development": lambda: page.show(account.soundness(run, model), performance.development(run, model)),
+        "Development": lambda: page.show(model_card.soundness(run, model), performance.development(run, model)),
         "Ranking backtest": lambda: page.show(performance.backtest(run, model)),
     },
 )

@@ -1,10 +1,10 @@
 """What the live run read, and what became of every row."""
 
-from relief.report.blocks import Heading
-from relief.report.sections import data
+from relief.content import data
+from relief.content.blocks import Heading
+from relief.queries.exports import left_out
 from relief.ui.page import open_page
 from relief.ui.render import download
-from relief.views.exports import left_out
 
 page = open_page("Data")
 run = page.run

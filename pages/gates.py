@@ -1,7 +1,7 @@
 """May the model be used? The conclusion, the gates, the report and the sign-off."""
 
-from relief.report.blocks import Heading
-from relief.report.sections import trust
+from relief.content import approval
+from relief.content.blocks import Heading
 from relief.store import signoffs
 from relief.ui import signoff
 from relief.ui.page import open_page
@@ -11,9 +11,9 @@ run, model = page.run, page.model
 signed = signoffs.of_run(run)
 
 page.show(
-    trust.conclusion(run, model, signed),
-    trust.gate_table(run, model),
-    [trust.which_fit(run), Heading("Sign-off")],
+    approval.conclusion(run, model, signed),
+    approval.gate_table(run, model),
+    [approval.which_fit(run), Heading("Sign-off")],
 )
 signoff.report_and_signoffs(page, signed)
 signoff.form(page, signed)

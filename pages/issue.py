@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from relief.report.blocks import Text
-from relief.report.sections import conduct
-from relief.report.sections import issue as sections
+from relief.content import conduct
+from relief.content import issue as sections
+from relief.content.blocks import Text
+from relief.queries.ranking import ranking
 from relief.ui import filters
 from relief.ui.issue import action, action_on, as_date, complaints
 from relief.ui.page import open_page
 from relief.ui.render import tabs
-from relief.views.ranking import ranking
 
 page = open_page("Issue detail")
 run = page.run

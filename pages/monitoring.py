@@ -1,6 +1,6 @@
 """Has anything drifted since the model was trained?"""
 
-from relief.report.sections import monitoring
+from relief.content import monitoring
 from relief.ui.page import open_page
 
 page = open_page("Monitoring", choose_model=True)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from relief.report.sections.issue import peers
+from relief.content.issue import peers
 from relief.ui import filters
 from relief.ui.page import open_page
 

@@ -3,11 +3,11 @@
 import streamlit as st
 
 from relief import rules
-from relief.ui import address, filters
+from relief.queries.queue import MAX_CAPACITY, queue
+from relief.queries.ranking import ranking
+from relief.ui import filters, url_state
 from relief.ui.page import open_page
 from relief.ui.render import download, grid
-from relief.views.queue import MAX_CAPACITY, queue
-from relief.views.ranking import ranking
 
 page = open_page("Queue")
 run = page.run
@@ -15,7 +15,7 @@ run = page.run
 with st.container(horizontal=True):
     view = filters.choose_view(run)
     default = min(rules.load(rules.Routing).capacity, MAX_CAPACITY)
-    chosen = address.kept("capacity", address.number(int, 1, MAX_CAPACITY), default)
+    chosen = url_state.kept("capacity", url_state.number(int, 1, MAX_CAPACITY), default)
     capacity = st.number_input("Capacity", 1, MAX_CAPACITY, step=10, width=140, **chosen)
 
 table, waiting = queue(run, view, capacity)

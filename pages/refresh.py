@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from relief.store import job
+from relief.jobs import job
 from relief.ui import refresh
 from relief.ui.page import open_page
 from relief.ui.render import tabs

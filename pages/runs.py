@@ -2,13 +2,13 @@
 
 import streamlit as st
 
-from relief.report.blocks import Table
-from relief.report.sections.comparison import comparison
+from relief.content.blocks import Table
+from relief.content.comparison import comparison
+from relief.queries.runs import run_history
 from relief.store import journal, live
 from relief.store.runs import open_run
 from relief.ui.page import acting, open_page
 from relief.ui.render import tabs
-from relief.views.history import run_history
 
 page = open_page("Runs")
 history = run_history()

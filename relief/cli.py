@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from relief import __version__
+from relief.domain.fields import DEFAULT_WINDOW, WINDOWS
 from relief.errors import ReliefError
-from relief.vocabulary import DEFAULT_WINDOW, WINDOWS
 
 if TYPE_CHECKING:
-    from relief.ingest.reconciliation import Reconciliation
+    from relief.domain.reconciliation import Reconciliation
     from relief.store.runs import Run
 
 TABLES = ["ranking", "scores", "gates", "terms", "movers", "coefficients", "backtest", "left_out"]
@@ -50,14 +50,14 @@ def main() -> None:
 @click.option("--browser/--no-browser", default=True, help="Open the dashboard in a browser.")
 def serve(port: int, address: str, browser: bool) -> None:
     """Start the dashboard. In an empty home, first build a generated sample."""
-    from relief.store import job
+    from relief.jobs import job
     from relief.store.runs import run_ids
-    from relief.ui import server
+    from relief.ui.server.start import check_address, serve
 
-    server.check_address(address, port)
+    check_address(address, port)
     if not run_ids() and not job.is_running():
         job.run_to_end(["--sample"])
-    server.serve(address, port, browser=browser)
+    serve(address, port, browser=browser)
 
 
 @main.command()
@@ -96,7 +96,7 @@ def check(files: tuple[Path, ...], company: str | None, as_json: bool) -> None:
     """Report what a refresh would read from these files. Stores nothing."""
     from relief import rules
     from relief.ingest.check import scratch_history
-    from relief.ingest.sheet import HeaderReader
+    from relief.ingest.formats.source_table import HeaderReader
 
     run_rules = rules.load_run_rules()
     with scratch_history(files, HeaderReader(run_rules.columns), run_rules.taxonomy, company) as (_, found):
@@ -141,9 +141,9 @@ def export(
     backtest      The ranking's errors, quarter by quarter
     left_out      The duplicate and set-aside rows
     """
-    from relief.views import exports
-    from relief.views.spreadsheet import write_csv
-    from relief.views.view import View, spelled
+    from relief.queries import exports
+    from relief.queries.spreadsheet import write_csv
+    from relief.queries.view import View, spelled
 
     if ((window or product or company) and table not in ("ranking", "movers")) or (sub_issues and table != "ranking"):
         raise ReliefError(f"That filter does not apply to {table}. See relief export --help.")
@@ -182,8 +182,8 @@ def runs(ctx: click.Context) -> None:
 @runs.command("list")
 def list_runs() -> None:
     """List the runs, newest first."""
-    from relief.report.columns import display
-    from relief.views.history import run_history
+    from relief.content.columns import display
+    from relief.queries.runs import run_history
 
     table = run_history()
     click.echo(display(table, list(table)).to_string(index=False) if len(table) else "There are no runs yet.")

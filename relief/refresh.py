@@ -12,18 +12,19 @@ from pathlib import Path
 import duckdb
 
 from relief import __version__, paths, rules, sql
+from relief.domain.fields import METADATA, SEED
 from relief.errors import ReliefError
-from relief.ingest import bureau, files, sample
-from relief.ingest.carried import carry
-from relief.ingest.history import write_history
-from relief.ingest.sheet import HeaderReader
-from relief.ingest.staging import Staging
-from relief.store import job, live
+from relief.ingest.clean.staging import Staging
+from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.merge.history import write_history
+from relief.ingest.merge.previous import carry
+from relief.ingest.sources import bureau, files, sample
+from relief.jobs import job
+from relief.store import live
 from relief.store.manifest import Manifest, Request, read_challenges
 from relief.store.runs import Run, open_run, path_of
 from relief.train import train
 from relief.validation.gates import check_rules
-from relief.vocabulary import METADATA, SEED
 
 SPARE_BYTES = 50 * 10**6
 DISK_FULL = "The disk is full, so the refresh stopped. The live run is untouched. Free some space, or prune old runs."

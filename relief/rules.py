@@ -17,9 +17,9 @@ from pydantic import (
     model_validator,
 )
 
-from relief import paths, vocabulary
+from relief import paths
+from relief.domain.fields import FORM, Feature, FieldName, Status, TagGroup
 from relief.errors import ReliefError
-from relief.vocabulary import FORM, Feature, Status, TagGroup
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Weight = Annotated[float, Field(ge=0, le=1)]
@@ -56,7 +56,7 @@ class RulesFile(Section):
 
 class ColumnRules(RulesFile):
     file = "columns"
-    columns: dict[str, vocabulary.Field]
+    columns: dict[str, FieldName]
     outcomes: dict[str, Status]
     tags: dict[str, TagGroup]
     timely: dict[str, Literal["on_time", "late"]]

@@ -5,15 +5,15 @@ from pathlib import Path
 from typing import BinaryIO
 
 from relief import rules, sql
-from relief.ingest import labels
+from relief.domain import labels
+from relief.domain.fields import COMPLAINT_NAME, FORM, METADATA
+from relief.domain.reconciliation import Reconciliation
 from relief.ingest.check import scratch_history
-from relief.ingest.reconciliation import Reconciliation
-from relief.ingest.sheet import HeaderReader
+from relief.ingest.formats.source_table import HeaderReader
 from relief.models.explain import explain
+from relief.queries.queue import teams
+from relief.queries.spreadsheet import write_csv
 from relief.store.runs import Run
-from relief.views.queue import teams
-from relief.views.spreadsheet import write_csv
-from relief.vocabulary import COMPLAINT_NAME, FORM, METADATA
 
 SCORED = f"""
 SELECT {COMPLAINT_NAME} AS complaint_id, received, new_scores.* EXCLUDE (form_id, unseen)

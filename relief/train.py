@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from relief import sql
+from relief.domain.fields import BENCHMARKS, FORM, METADATA
+from relief.jobs.job import Progress
 from relief.models import forecast
 from relief.models.cells import Cells, count_cells
 from relief.models.challenger import Features, fit_challenger, sample_narratives
@@ -18,13 +20,11 @@ from relief.models.metadata import BENCHMARK_RECIPES, Fit, FormModel
 from relief.models.scored import Scored
 from relief.models.split import split_months
 from relief.rules import RunRules
-from relief.store.job import Progress
 from relief.store.manifest import ModelCard, Narratives
-from relief.validation.audit import proxy_values
 from relief.validation.backtest import backtest
 from relief.validation.evidence import evidence, gate_table
+from relief.validation.fairness import proxy_values
 from relief.validation.gates import conclusion
-from relief.vocabulary import BENCHMARKS, FORM, METADATA
 
 PERIODS_FOR_PAGES = 3 * forecast.YEAR
 SEGMENTS = ["product", "issue", "company"]

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from relief.ingest import sample
+from relief.ingest.sources import sample
 from relief.store import live
 from tests.support import TEXT, relief
 

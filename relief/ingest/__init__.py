@@ -1,1 +1,1 @@
-"""Files, the Bureau and the generated sample in; one clean history of complaints out."""
+"""Four stages, in order: sources, formats, clean and merge."""

@@ -6,11 +6,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from relief import sql
-from relief.ingest import files
-from relief.ingest.history import write_history
-from relief.ingest.reconciliation import Reconciliation
-from relief.ingest.sheet import HeaderReader
-from relief.ingest.staging import Staging
+from relief.domain.reconciliation import Reconciliation
+from relief.ingest.clean.staging import Staging
+from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.merge.history import write_history
+from relief.ingest.sources import files
 from relief.rules import Taxonomy
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 from scipy import sparse
 
 from relief import sql
+from relief.domain.coverage import STRAY_DAYS, Span, find_span
+from relief.domain.fields import COMPLAINT_ID, FORM, ISSUE, PERIOD_DAYS
 from relief.errors import ReliefError
-from relief.ingest.span import STRAY_DAYS, Span, find_span
-from relief.vocabulary import COMPLAINT_ID, FORM, ISSUE, PERIOD_DAYS
 
 # The history stays whole in the run, so that a later `--add` loses nothing to an as-of date.
 COMPLAINTS = f"""

@@ -12,9 +12,9 @@ from scipy import sparse
 from scipy.special import expit
 
 from relief import sql
+from relief.domain.fields import SEED
 from relief.models.logistic import fit_logistic, log_loss
 from relief.models.metadata import PLAIN_FIELDS, Design, Fit, one_hot_recipe
-from relief.vocabulary import SEED
 
 TEXT_SPREADS = [0.5, 1.0, 2.0, 4.0]
 FORM_RECIPE = one_hot_recipe(PLAIN_FIELDS, spread=0.1, intercept_spread=0.5)

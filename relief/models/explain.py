@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from relief.ingest import labels
+from relief.domain import labels
 
 INTERCEPT = "intercept"
 PARTS = [INTERCEPT, "product", "issue", "company"]

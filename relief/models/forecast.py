@@ -9,9 +9,9 @@ from datetime import date, timedelta
 import numpy as np
 from scipy.special import betainc, nbdtrik
 
-from relief.ingest.span import Span
+from relief.domain.coverage import Span
+from relief.domain.fields import PERIOD_DAYS
 from relief.rules import Pace
-from relief.vocabulary import PERIOD_DAYS
 
 YEAR = 24
 USUAL_PERIODS = 8

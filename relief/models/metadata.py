@@ -9,12 +9,12 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit
 
-from relief.ingest import labels
+from relief.domain import labels
+from relief.domain.fields import FORM
 from relief.models.cells import Cells
 from relief.models.explain import INTERCEPT, level_names
 from relief.models.logistic import TOLERANCE, fit_logistic
 from relief.rules import Stage
-from relief.vocabulary import FORM
 
 PLAIN_FIELDS = ["product", "sub_product", "issue", "company"]
 

@@ -1,1 +1,1 @@
-"""What is said about a run, as blocks that the pages and the printed reports both show."""
+"""The printed documents: the validation report and the committee brief."""

@@ -3,14 +3,14 @@
 import pandas as pd
 
 from relief import rules
-from relief.report.blocks import Blocks, Table, Text
+from relief.content import approval, conduct
+from relief.content.blocks import Blocks, Table, Text
+from relief.domain.fields import METADATA
+from relief.queries.ranking import TOP
+from relief.queries.view import View
 from relief.report.html import document
-from relief.report.sections import conduct, trust
 from relief.store import signoffs
 from relief.store.runs import Run
-from relief.views.ranking import TOP
-from relief.views.view import View
-from relief.vocabulary import METADATA
 
 ROWS = 5
 
@@ -22,14 +22,14 @@ def brief(run: Run, view: View, table: pd.DataFrame) -> str:
         "What changed": conduct.changes(run, view, ROWS),
         "What the ranking would hide": conduct.hidden_harm(run, view, ROWS),
         "Actions": conduct.open_actions(run, view, ROWS),
-        "Model status": trust.conclusion(run, METADATA, signoffs.of_run(run)),
+        "Model status": approval.conclusion(run, METADATA, signoffs.of_run(run)),
     }
     return document(run, "Complaint relief: committee brief", chapters, compact=True)
 
 
 def _top_issues(run: Run, view: View, table: pd.DataFrame) -> Blocks:
     yield Text(f"{view.describe(run)}. The totals cover every issue in view.")
-    if stale := trust.staleness(run, rules.load(rules.Operations).stale_after_days):
+    if stale := approval.staleness(run, rules.load(rules.Operations).stale_after_days):
         yield Text(stale, "warning")
     yield from conduct.missing_days(run, view)
     yield conduct.headline(view, table)

@@ -5,9 +5,9 @@ from collections.abc import Iterable, Mapping
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from plotly.offline import get_plotlyjs
 
-from relief.report.blocks import Block, Chart
-from relief.report.columns import FORMAT_OF
-from relief.report.sections.trust import GENERATED, provenance
+from relief.content.approval import GENERATED, provenance
+from relief.content.blocks import Block, Chart
+from relief.content.columns import FORMAT_OF
 from relief.store.runs import Run
 
 _TEMPLATES = Environment(loader=PackageLoader("relief.report", "."), autoescape=True, undefined=StrictUndefined)

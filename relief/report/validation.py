@@ -5,13 +5,13 @@ from itertools import chain
 
 import pandas as pd
 
-from relief.report.blocks import Block, Blocks, Heading, Text
-from relief.report.columns import MODELS
+from relief.content import approval, data, fairness, model_card, monitoring, performance
+from relief.content.blocks import Block, Blocks, Heading, Text
+from relief.content.columns import MODELS
+from relief.content.performance import Section
+from relief.domain.fields import METADATA
 from relief.report.html import document
-from relief.report.sections import account, data, fairness, monitoring, performance, trust
-from relief.report.sections.performance import Section
 from relief.store.runs import Run
-from relief.vocabulary import METADATA
 
 
 def validation_report(run: Run, signoffs: pd.DataFrame) -> str:
@@ -23,15 +23,15 @@ def validation_report(run: Run, signoffs: pd.DataFrame) -> str:
                 yield from section(run, model)
 
     chapters: dict[str, Iterable[Block]] = {
-        "Model card": each_model(lambda run, model: account.model_card(run, model, signoffs)),
-        "Purpose and scope": [Text(account.PURPOSE)],
-        "Conceptual soundness": each_model(account.soundness),
+        "Model card": each_model(lambda run, model: model_card.model_card(run, model, signoffs)),
+        "Purpose and scope": [Text(model_card.PURPOSE)],
+        "Conceptual soundness": each_model(model_card.soundness),
         "Data and assumptions": chain(
             data.reconciliation(run.manifest.reconciliation), data.months(run), data.unseen_labels(run)
         ),
         "Development evidence": each_model(performance.development),
         "Outcomes analysis": chain(
-            [trust.which_fit(run)],
+            [approval.which_fit(run)],
             each_model(
                 performance.calibration,
                 performance.operating_point,
@@ -43,14 +43,14 @@ def validation_report(run: Run, signoffs: pd.DataFrame) -> str:
         "Benchmarking": chain(
             each_model(performance.benchmarks), [Heading("The ranking")], performance.backtest(run, METADATA)
         ),
-        "Limitations": account.limitations(run),
+        "Limitations": model_card.limitations(run),
         "Ongoing monitoring plan": each_model(monitoring.triggers, monitoring.rate_change),
-        "Effective challenge": account.effective_challenge(run),
-        "Gates": each_model(trust.gate_table),
+        "Effective challenge": model_card.effective_challenge(run),
+        "Gates": each_model(approval.gate_table),
         "Validation conclusion": each_model(
-            lambda run, model: chain(trust.conclusion(run, model, signoffs), trust.signoff_table(signoffs, model))
+            lambda run, model: chain(approval.conclusion(run, model, signoffs), approval.signoff_table(signoffs, model))
         ),
-        "Integration contract": each_model(lambda run, model: account.contract(run, model, signoffs)),
+        "Integration contract": each_model(lambda run, model: model_card.contract(run, model, signoffs)),
         "Lineage": data.lineage(run),
     }
     return document(run, "Validation report: monetary relief on consumer complaints", chapters)

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 import pandas as pd
 
-from relief.ingest import labels
+from relief.domain import labels
+from relief.domain.fields import SUB_ISSUE
 from relief.store import journal
 from relief.store.runs import Run
-from relief.vocabulary import SUB_ISSUE
 
 NOTHING_YET = dict.fromkeys(["owner", "status", "due", "fixed", "note"], "")
 DONE = ["Fixed", "Accepted"]

@@ -5,10 +5,10 @@ from contextlib import suppress
 from filelock import FileLock
 
 from relief import paths, rules
+from relief.domain.fields import METADATA
 from relief.errors import ReliefError
 from relief.store import journal
 from relief.store.runs import Run, UnreadableRunError, open_run, path_of, run_ids
-from relief.vocabulary import METADATA
 
 
 def _published() -> list[str]:

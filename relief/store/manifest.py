@@ -9,8 +9,8 @@ import pandas as pd
 from pydantic import BaseModel
 
 from relief import paths
-from relief.ingest.reconciliation import Reconciliation
-from relief.ingest.span import Span
+from relief.domain.coverage import Span
+from relief.domain.reconciliation import Reconciliation
 
 FORMAT = 1
 GAPS_NAMED = 3

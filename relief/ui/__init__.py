@@ -1,1 +1,1 @@
-"""The dashboard: its server, access checks, filters, and how blocks are drawn."""
+"""The dashboard: its widgets, and how blocks are drawn."""

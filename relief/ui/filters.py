@@ -5,16 +5,16 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from relief.content.conduct import name_of
+from relief.domain.fields import DEFAULT_WINDOW, ISSUE, NOT_STATED, WINDOWS
 from relief.errors import ReliefError
-from relief.report.sections.conduct import name_of
+from relief.queries.ranking import ordered, ranking, with_dollars
+from relief.queries.view import View, spelled
 from relief.store.runs import Run
-from relief.ui import address
-from relief.ui.address import kept, number, one_of
+from relief.ui import url_state
 from relief.ui.page import script
 from relief.ui.render import literal
-from relief.views.ranking import ordered, ranking, with_dollars
-from relief.views.view import View, spelled
-from relief.vocabulary import DEFAULT_WINDOW, ISSUE, NOT_STATED, WINDOWS
+from relief.ui.url_state import kept, number, one_of
 
 MAX_AMOUNT = 10**9
 SWITCH = one_of([True])
@@ -30,9 +30,9 @@ def choose_view(run: Run, *, window: bool = True) -> View:
 
 def _choose(run: Run, field: str, everything: str) -> str | None:
     options = run.labels([field])[field].tolist()
-    if (linked := address.choices().get(field)) and linked not in options:
+    if (linked := url_state.choices().get(field)) and linked not in options:
         try:
-            address.choose(field, spelled(run, field, linked))
+            url_state.choose(field, spelled(run, field, linked))
         except ReliefError:
             st.warning(literal(f"This run has no {field} named {linked}, so it is not filtered by one."))
     absent = options == [NOT_STATED]
@@ -74,7 +74,7 @@ def priced_ranking(run: Run, view: View) -> pd.DataFrame:
                 float(MAX_AMOUNT),
                 None,
                 10.0,
-                **kept(address.AMOUNT_PREFIX + product, number(float, 0, MAX_AMOUNT)),
+                **kept(url_state.AMOUNT_PREFIX + product, number(float, 0, MAX_AMOUNT)),
             )
             for product in ranking(run, replace(view, product=None))["product"].unique()
         }
@@ -85,10 +85,10 @@ def priced_ranking(run: Run, view: View) -> pd.DataFrame:
 def choose_issue(run: Run, view: View) -> View:
     """The view narrowed to one issue, and maybe one of its sub-issues."""
     issues = {name_of(row): row for row in ranking(run, view)[ISSUE].to_dict("records")}
-    if (linked := address.choices().get("issue")) not in issues:
+    if (linked := url_state.choices().get("issue")) not in issues:
         if linked:
             st.toast(literal(f"{linked} is not in this view, so the top issue is shown."))
-        address.choose("issue", next(iter(issues)))  # Named all the same: the top issue today may not be tomorrow's.
+        url_state.choose("issue", next(iter(issues)))  # Named all the same: the top issue today may not be tomorrow's.
     row = issues[st.selectbox("Issue", list(issues), **kept("issue", str))]
     view = replace(view, product=row["product"], issue=row["issue"])
     parts = ranking(run, replace(view, by_sub_issue=True))["sub_issue"].tolist()
@@ -97,6 +97,6 @@ def choose_issue(run: Run, view: View) -> View:
 
 
 def open_issue(row: pd.Series) -> None:
-    address.choose("issue", name_of(row[ISSUE]))
-    address.choose("sub_issue", row.get("sub_issue"))
-    st.switch_page(script("issue"), query_params=address.choices())
+    url_state.choose("issue", name_of(row[ISSUE]))
+    url_state.choose("sub_issue", row.get("sub_issue"))
+    st.switch_page(script("issue"), query_params=url_state.choices())

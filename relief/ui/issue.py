@@ -6,16 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from relief.report.blocks import Heading, Table
-from relief.report.columns import counted, write
-from relief.report.sections.issue import around_fix
+from relief.content.blocks import Heading, Table
+from relief.content.columns import counted, write
+from relief.content.issue import around_fix
+from relief.domain.fields import NOT_STATED, SUB_ISSUE
+from relief.queries import issue
+from relief.queries.view import View
 from relief.store import actions
 from relief.store.runs import Run
 from relief.ui.page import Page, acting
 from relief.ui.render import download, literal
-from relief.views import issue
-from relief.views.view import View
-from relief.vocabulary import NOT_STATED, SUB_ISSUE
 
 MAX_DOWNLOAD_ROWS = 100_000
 MAX_NOTE_CHARACTERS = 2000

@@ -9,16 +9,16 @@ from pathlib import Path
 import streamlit as st
 
 from relief import paths, rules
+from relief.content.approval import GENERATED, provenance, staleness
+from relief.content.blocks import Block
+from relief.content.columns import MODELS
+from relief.domain.fields import METADATA
 from relief.errors import ReliefError
-from relief.report.blocks import Block
-from relief.report.columns import MODELS
-from relief.report.sections.trust import GENERATED, provenance, staleness
 from relief.store import live
 from relief.store.runs import Run, UnreadableRunError
-from relief.ui import address
-from relief.ui.access import Role, User, admit, require
+from relief.ui import url_state
 from relief.ui.render import literal, show
-from relief.vocabulary import METADATA
+from relief.ui.server.access import Role, User, admit, require
 
 
 @dataclass
@@ -43,7 +43,7 @@ def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) 
     header = st.container(horizontal=True, vertical_alignment="center")
     header.title(title, anchor=False, width="content")
     user, model = require(role), METADATA
-    address.write()
+    url_state.write()
     try:
         run = live.live_run()
     except ReliefError as error:
@@ -59,7 +59,7 @@ def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) 
         header.badge(warning, icon=":material/warning:", color="orange")
     if user.signed_in:
         header.button("Sign out", help=literal(user.name), on_click=st.logout, type="tertiary")
-    header.html(address.ONE_STEP_PER_PAGE, width="content", unsafe_allow_javascript=True)
+    header.html(url_state.ONE_STEP_PER_PAGE, width="content", unsafe_allow_javascript=True)
     return Page(user, model, run)
 
 
@@ -72,7 +72,7 @@ def _choose_model(run: Run) -> str:
             required=True,
             format_func=MODELS.__getitem__,
             label_visibility="collapsed",
-            **address.kept("model", address.one_of(list(run.manifest.models)), METADATA),
+            **url_state.kept("model", url_state.one_of(list(run.manifest.models)), METADATA),
         )
         if skipped:
             st.caption(literal(f"No challenger was trained. {skipped}"))

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from relief.content.blocks import Text, Tone
+from relief.content.data import reconciliation
 from relief.errors import ReliefError
-from relief.report.blocks import Text, Tone
-from relief.report.sections.data import reconciliation
-from relief.store import job, journal, uploads
+from relief.jobs import job, uploads
+from relief.store import journal
 from relief.ui.page import Page, acting, script, show_error
 from relief.ui.render import literal
 

@@ -8,9 +8,9 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from relief.report import columns
-from relief.report.blocks import Block, Chart, Facts, Heading, Headline, Table, Text
-from relief.views import spreadsheet
+from relief.content import columns
+from relief.content.blocks import Block, Chart, Facts, Heading, Headline, Table, Text
+from relief.queries import spreadsheet
 
 ALERTS = {
     "good": (st.success, "check_circle"),

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from relief.report.sections.trust import signoff_table
+from relief.content.approval import signoff_table
 from relief.report.validation import validation_report
 from relief.store import signoffs
 from relief.ui.page import Page, acting

@@ -1,1 +1,1 @@
-"""The evidence: metrics, calibration, the tag audit, backtests, monitoring and gates."""
+"""The evidence: metrics, calibration, fairness, backtests, monitoring and gates."""

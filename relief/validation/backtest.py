@@ -8,15 +8,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import ndtr, stdtrit, xlogy
 
+from relief.domain.fields import DEFAULT_WINDOW, METADATA, PERIOD_DAYS, SEED, WINDOWS
 from relief.models import forecast
 from relief.models.cells import Cells
 from relief.models.forecast import YEAR
 from relief.models.metadata import FormModel
 from relief.models.split import MIN_MONTHS, MIN_TRAINING_CASES, counted_months, mature_months
 from relief.rules import RunRules
+from relief.stats.intervals import divide, estimate
 from relief.validation.calibration import SIMULATIONS
-from relief.validation.intervals import divide, estimate
-from relief.vocabulary import DEFAULT_WINDOW, METADATA, PERIOD_DAYS, SEED, WINDOWS
 
 QUARTER = DEFAULT_WINDOW // PERIOD_DAYS
 METHODS = [METADATA, "volume", "last_count", "pivot"]

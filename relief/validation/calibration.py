@@ -5,9 +5,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logit
 
+from relief.domain.fields import SEED
 from relief.models.logistic import fit_logistic
-from relief.validation.intervals import estimate, normal, proportion
-from relief.vocabulary import SEED
+from relief.stats.intervals import estimate, normal, proportion
 
 BINS = 10
 SIMULATIONS = 2000

@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from relief.domain.fields import METADATA
 from relief.models.scored import Scored
 from relief.rules import RunRules
+from relief.stats.auroc import auroc_gain
+from relief.stats.intervals import normal
 from relief.validation import calibration, gates, monitoring
-from relief.validation.audit import tag_audit
-from relief.validation.auroc import auroc_gain
-from relief.validation.intervals import normal
+from relief.validation.fairness import tag_audit
 from relief.validation.metrics import auroc_within, capacity_curve, measure
-from relief.vocabulary import METADATA
 
 TRAINING_MONTHS_SHOWN = 12
 

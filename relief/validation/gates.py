@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from relief.domain.fields import METADATA, NO_TAG
 from relief.errors import ReliefError
 from relief.rules import GateRules
-from relief.validation.audit import lowest_over_highest
-from relief.validation.yardsticks import best_baseline, left_out_note
-from relief.vocabulary import METADATA, NO_TAG
+from relief.validation.baselines import best_baseline, left_out_note
+from relief.validation.fairness import lowest_over_highest
 
 
 @dataclass

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from relief.validation.auroc import auroc_by
-from relief.validation.intervals import Z, divide, estimate, normal, on_logit_scale, proportion, wilson
+from relief.stats.auroc import auroc_by
+from relief.stats.intervals import Z, divide, estimate, normal, on_logit_scale, proportion, wilson
 
 CURVE_SHARES = np.concatenate([np.arange(0.005, 0.2, 0.005), np.linspace(0.2, 1, 41)])
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from relief.domain.fields import ISSUE
 from relief.rules import MonitoringRules
-from relief.validation.audit import lowest_over_highest
+from relief.stats.decomposition import split_change
+from relief.stats.intervals import divide
+from relief.validation.fairness import lowest_over_highest
 from relief.validation.gates import Reading, verdict
-from relief.validation.intervals import divide
-from relief.validation.mix import split_change
-from relief.vocabulary import ISSUE
 
 RESULTS = {"pass": "clear", "fail": "triggered", "insufficient": "insufficient"}
 IMMATURE = Reading(lacking="The month's outcomes are not yet in.")

@@ -9,7 +9,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from relief.store import job
+from relief.jobs import job
 from tests.browser.driving import TOKEN
 
 expect.set_options(timeout=30_000)

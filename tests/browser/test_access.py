@@ -9,7 +9,7 @@ from streamlit.testing.v1 import AppTest
 
 from relief import rules
 from relief.store import actions, live, signoffs
-from relief.ui.access import roles_for
+from relief.ui.server.access import roles_for
 from tests.browser.driving import PAGES, TOKEN, click, download, sees, settle, visit
 from tests.support import ROOT, relief, set_rules, write
 

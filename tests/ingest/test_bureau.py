@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from relief.ingest import bureau
+from relief.ingest.sources import bureau
 from relief.store import live
 from tests.support import ID, TEXT, relief, set_rules
 

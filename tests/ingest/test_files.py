@@ -12,9 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relief import rules
-from relief.ingest import delimited, files
 from relief.ingest.check import scratch_history
-from relief.ingest.sheet import HeaderReader
+from relief.ingest.formats import delimited
+from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.sources import files
 from tests.support import EXPLAINED, HEADER, ROWS, as_csv, check, relief, write
 
 CLEAN = as_csv()

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from relief import rules
+from relief.domain import labels
 from relief.errors import ReliefError
-from relief.ingest import labels, values
-from relief.ingest.dates import read_dates
+from relief.ingest.clean import values
+from relief.ingest.clean.dates import read_dates
 from tests.support import (
     EXPLAINED,
     HEADER,

@@ -3,7 +3,7 @@ import pytest
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from relief import rules
-from relief.ingest import sample
+from relief.ingest.sources import sample
 from relief.models import transformer
 from relief.models.masking import mask
 from relief.models.narrative import TermFeatures

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import nbinom
 
 from relief import rules
-from relief.ingest.span import Span
+from relief.domain.coverage import Span
 from relief.models import forecast
 
 

@@ -6,9 +6,9 @@ import re
 import pandas as pd
 import pytest
 
-from relief.ingest import sample
-from relief.report.columns import write
-from relief.report.sections.fairness import gap_sentences
+from relief.content.columns import write
+from relief.content.fairness import gap_sentences
+from relief.ingest.sources import sample
 from relief.store.manifest import read_challenges
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, TEXT, export, refresh, relief, set_rules
 

@@ -13,7 +13,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from relief.store import actions, job, live
+from relief.jobs import job
+from relief.store import actions, live
 from relief.store.runs import open_run, run_ids
 from tests.support import export, refresh, relief
 

@@ -5,8 +5,8 @@ from contextlib import closing
 
 import pytest
 
+from relief.content.approval import trust_line
 from relief.errors import ReliefError
-from relief.report.sections.trust import trust_line
 from relief.report.validation import validation_report
 from relief.store import actions, journal, signoffs
 from tests.support import refresh, relief, set_rules

@@ -7,10 +7,10 @@ import tarfile
 import duckdb
 import pytest
 
-from relief.report.sections.comparison import comparison
+from relief.content.comparison import comparison
+from relief.queries.runs import run_history
 from relief.store import actions, journal, live, signoffs
 from relief.store.runs import open_run, path_of, run_ids
-from relief.views.history import run_history
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, export, refresh, relief, set_rules, write
 
 

@@ -4,10 +4,10 @@ import pytest
 from sklearn.metrics import mean_poisson_deviance, roc_auc_score
 
 from relief import rules
+from relief.stats.intervals import estimate
 from relief.validation import calibration, gates
-from relief.validation.audit import tag_audit
 from relief.validation.backtest import deviance
-from relief.validation.intervals import estimate
+from relief.validation.fairness import tag_audit
 from relief.validation.metrics import measure
 from tests.support import RECEIVED, RELIEF, RESPONSE, export, new_home, random_cells, refresh, relief, set_rules
 

@@ -9,10 +9,10 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
+from relief.stats.auroc import auroc_gain
+from relief.stats.intervals import normal, wilson
 from relief.validation import calibration
-from relief.validation.audit import lowest_over_highest, tag_audit
-from relief.validation.auroc import auroc_gain
-from relief.validation.intervals import normal, wilson
+from relief.validation.fairness import lowest_over_highest, tag_audit
 from relief.validation.metrics import auroc_within, capacity_curve, measure
 from tests.support import random_cells
 

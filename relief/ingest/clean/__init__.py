@@ -1,0 +1,1 @@
+"""Stage 3: from text to dates, outcomes, amounts and IDs."""

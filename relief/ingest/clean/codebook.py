@@ -1,0 +1,53 @@
+"""Batches of text reduced to small integer codes, so that cleaning works on each column's few distinct values."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from relief.domain.fields import FORM
+from relief.domain.labels import NULL_WORDS
+from relief.ingest.clean import dates, values
+
+CODED = [*FORM, "received", "response", "tags", "timely", "amount"]
+_PLACE = [("source", pa.int32()), ("row", pa.int32())]
+_IDENTITY = [("id_number", pa.int64()), ("id_text", pa.string())]
+ROWS = pa.schema([*_PLACE, *_IDENTITY, ("has_narrative", pa.bool_()), *((field, pa.int32()) for field in CODED)])
+TEXTS = pa.schema([*_PLACE, ("narrative", pa.string())])
+
+
+class Codebook:
+    """Numbers one column's distinct values, from `first`, which always stands for an empty value."""
+
+    def __init__(self, first: int) -> None:
+        self.first = first
+        self.known = pa.array([""])
+
+    def encode(self, column: pa.Array, drop: str | None = None) -> np.ndarray:
+        column = pc.dictionary_encode(column.fill_null("") if column.null_count else column)
+        codes = pc.index_in(column.dictionary, self.known)
+        if codes.null_count:
+            words = pc.replace_substring_regex(column.dictionary, drop, "") if drop else column.dictionary
+            self.known = pa.concat_arrays([self.known, words]).unique()
+            codes = pc.index_in(words, self.known)
+        return (codes.to_numpy() + self.first).take(column.indices.to_numpy())
+
+
+def encode(
+    batch: pa.RecordBatch, source: int, name: str, books: dict[str, Codebook]
+) -> tuple[pa.RecordBatch, pa.RecordBatch]:
+    """A batch's coded rows, and its narratives."""
+    size, present = len(batch), batch.schema.names
+    columns = {"source": np.full(size, source, np.int32), "row": batch["row"].cast("int32")}
+    for field, book in books.items():
+        drop = dates.TIME_OF_DAY if field == "received" else None
+        columns[field] = book.encode(batch[field], drop) if field in present else np.full(size, book.first, np.int32)
+    absent = pa.nulls(size, "string")
+    ids = batch["complaint_id"] if "complaint_id" in present else absent
+    columns["id_number"], columns["id_text"] = values.complaint_ids(ids, name)
+    columns["narrative"], columns["has_narrative"] = absent, np.zeros(size, bool)
+    if "narrative" in present:
+        start = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(batch["narrative"].fill_null("")), 0, 8)
+        columns["narrative"] = batch["narrative"]
+        columns["has_narrative"] = pc.invert(pc.is_in(pc.utf8_lower(start), pa.array(NULL_WORDS)))
+    rows, texts = (pa.record_batch([columns[field] for field in kind.names], schema=kind) for kind in (ROWS, TEXTS))
+    return rows, texts.filter(rows["has_narrative"])

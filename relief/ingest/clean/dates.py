@@ -1,0 +1,69 @@
+"""Dates as they are written."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+
+from dateutil import parser
+
+from relief.domain.labels import tidy
+from relief.errors import ReliefError
+
+TIME_OF_DAY = r"[T\s,]+\d{1,2}:\d\d.*$"
+"""Dropped before reading: a date is the calendar day as written, whatever time zone follows it."""
+
+EARLIEST, LATEST = date(1990, 1, 1), date(2100, 1, 1)
+ORDERS = {"month_first": (2, 0, 1), "day_first": (2, 1, 0), "year_first": (0, 1, 2)}
+
+_NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?")
+
+
+def read_dates(words: Sequence[str], name: str, stated_order: str | None) -> list[date | None]:
+    """Read one column's distinct values, with the order of day and month decided for all of them."""
+    texts = [tidy(word) for word in words]
+    numeric = [match for text in texts if (match := _NUMERIC.fullmatch(text))]
+    readings = {order: {match[0]: _numeric(match, order) for match in numeric} for order in ORDERS}
+    readable = {text for reading in readings.values() for text, day in reading.items() if day}
+    fitting = [order for order, reading in readings.items() if all(reading[text] for text in readable)]
+    if not fitting:
+        clash = [min(text for text in readable if not readings[order][text]) for order in list(ORDERS)[:2]]
+        raise ReliefError(
+            f"{name} mixes day-first and month-first dates, such as {clash[0]} and {clash[1]}. "
+            "Write them all one way, such as 2026-01-31."
+        )
+    reading = readings[stated_order if stated_order in fitting else fitting[0]]
+    unsettled = sorted(text for text in readable if any(readings[order][text] != reading[text] for order in fitting))
+    if unsettled and stated_order not in fitting:
+        raise ReliefError(
+            f"{name}: the date {unsettled[0]} is ambiguous, and no other date settles which part is the day. "
+            f"Add to rules/columns.yaml one of: {', '.join(f'date_order: {order}' for order in fitting)}."
+        )
+    days = [reading[text] if text in reading else _unambiguous(text) for text in texts]
+    return [day if day and EARLIEST <= day < LATEST else None for day in days]
+
+
+def _numeric(match: re.Match[str], order: str) -> date | None:
+    parts = match.group(1, 3, 4)
+    year, month, day = (int(parts[position]) for position in ORDERS[order])
+    if order == "year_first" and (match[2] != "-" or len(match[4]) == 4 or 2000 + year > date.today().year):
+        return None
+    with suppress(ValueError):
+        return date(year if year > 99 else year + (1900 if year >= 90 else 2000), month, day)
+    return None
+
+
+def _unambiguous(text: str) -> date | None:
+    with suppress(ValueError, OverflowError):
+        if match := _YEAR_FIRST.fullmatch(text):
+            return date(*(int(part) for part in match.groups() if part))
+        if re.fullmatch(r"\d{5}(\.\d+)?", text):  # A spreadsheet's day number.
+            return date(1899, 12, 30) + timedelta(int(float(text)))
+        if re.fullmatch(r"\d{10}(\d{3})?", text):  # Unix time, as pandas writes to JSON.
+            return date(1970, 1, 1) + timedelta(seconds=int(text[:10]))
+        if re.search(r"[A-Za-z]{3}", text):
+            # Two defaults agree only if the text gives all of day, month and year.
+            first, second = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 3))
+            return first.date() if first == second else None
+    return None

@@ -1,0 +1,1 @@
+"""Stage 4: from the rows of many files to one history, with each complaint once."""

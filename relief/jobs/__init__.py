@@ -1,0 +1,1 @@
+"""The refresh as a process: its lock, its progress and its uploads."""

@@ -1,0 +1,58 @@
+"""Open complaints in the order worth reading, each with its reasons and its team. Tags never appear."""
+
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from relief import rules
+from relief.domain import labels
+from relief.domain.fields import COMPLAINT_NAME, FORM, SUB_ISSUE
+from relief.models.explain import explain
+from relief.queries.view import View, period_start
+from relief.store.runs import Run
+
+MAX_CAPACITY = 5000
+
+# An untimely complaint may never close, so it leaves the queue with the window.
+OPEN = """
+FROM complaints JOIN {forms} USING (form_id) WHERE status = 'open' OR status = 'untimely' AND received >= $since
+"""
+
+
+def queue(run: Run, view: View, capacity: int) -> tuple[pd.DataFrame, int]:
+    """The first `capacity` complaints, highest score first and then oldest, and how many are waiting in all."""
+    table, waiting = _queue(run, view, min(capacity, MAX_CAPACITY))
+    return table.assign(team=teams(table)), waiting
+
+
+@lru_cache(maxsize=32)
+def _queue(run: Run, view: View, capacity: int) -> tuple[pd.DataFrame, int]:
+    rows, parameters = (
+        OPEN.format(forms=view.forms),
+        view.chosen | {"since": period_start(run, view.periods - 1)},
+    )
+    table = run.query(
+        f"""SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days,
+                   {", ".join(FORM)}, status::TEXT AS status, serving_score AS score
+            FROM (SELECT * {rows} ORDER BY serving_score DESC, received, source, row LIMIT {int(capacity)})
+            JOIN sources USING (source) ORDER BY score DESC, received, source, row""",
+        parameters | {"end": run.manifest.data_end},
+    )
+    waiting = int(run.query(f"SELECT count(*) {rows}", parameters).iloc[0, 0])
+    return table.assign(reasons=explain(table[FORM], run.weights)["reasons"]), waiting
+
+
+def teams(forms: pd.DataFrame) -> pd.Series:
+    """The team of the first route that matches each row."""
+    routing = rules.load(rules.Routing)
+    keys = {
+        field: np.array([labels.key(label) for label in forms[field].tolist()]) for field in SUB_ISSUE if field in forms
+    }
+    team = np.full(len(forms), routing.default_team, object)
+    for route in reversed(routing.routes):
+        matches = np.ones(len(forms), bool)
+        for field, label in route.model_dump(exclude={"team"}, exclude_none=True).items():
+            matches &= keys.get(field, "") == labels.key(label)
+        team[matches] = route.team
+    return pd.Series(team, forms.index, "str")

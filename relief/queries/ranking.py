@@ -1,0 +1,94 @@
+"""The ranking of issues by the relief that they are expected to bring."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+import numpy as np
+import pandas as pd
+
+from relief.domain.fields import ISSUE
+from relief.models import forecast
+from relief.models.forecast import YEAR
+from relief.queries.view import Counts, View, recent_counts
+from relief.stats.intervals import divide
+from relief.store.runs import Run
+
+TOP = 10
+
+
+@lru_cache(maxsize=64)
+def ranking(run: Run, view: View) -> pd.DataFrame:
+    """Every issue with a complaint in the last year. Sub-issues add up to their issue, and products to the whole."""
+    counts, rules = recent_counts(run, view.company, view.by_sub_issue), run.ranking_rules
+    covered = np.array(run.manifest.coverage)
+    complaints, closed, relief, from_open = (
+        counts.total(name, 0, view.periods) for name in ("complaints", "closed", "relief", "open_scores")
+    )
+    expected, with_bursts = _expected(run, view, counts, 0)
+    low, high = forecast.likely_range(expected, with_bursts, run.manifest.spreads[view.window] or rules.assumed_spread)
+    burst = forecast.largest_burst(counts["complaints"], covered, view.periods, rules.pace)
+    # Twelve 30-day totals, oldest first. The incomplete period is left out, so that it never reads as a fall.
+    trend = counts["complaints"][:, 1 : YEAR + 1].reshape(-1, YEAR // 2, 2).sum(axis=2)
+    table = counts.keys.assign(
+        complaints=complaints.astype(int),
+        expected_relief=expected,
+        low=low.astype(int),
+        high=high.astype(int),
+        relief_rate=divide(relief, closed),
+        relief_so_far=relief.astype(int),
+        still_open=(complaints - closed).astype(int),
+        expected_from_open=from_open.round(9),
+        window_relief=(relief + from_open).round(9),
+        burst=burst >= np.maximum(rules.pace.burst_mark * complaints, rules.min_cases),
+        previous=_expected(run, view, counts, view.periods)[0],
+        trend=trend[:, (covered[1 : YEAR + 1].reshape(-1, 2) == 1).all(axis=1)][:, ::-1].tolist(),
+    )
+    table = view.narrow(table[counts.total("complaints", 0, YEAR) > 0])
+    previous = table.pop("previous")
+    previous_rank = previous.where(previous > 0).rank(method="first", ascending=False).astype("Int64")
+    table = ordered(table.assign(previous_rank=previous_rank), "expected_relief")
+    was_outside = (table["previous_rank"] > TOP).fillna(True) & bool(previous_rank.notna().any())
+    return table.assign(new_entry=(table["rank"] <= TOP) & was_outside.astype(bool))
+
+
+def ordered(table: pd.DataFrame, by: str) -> pd.DataFrame:
+    table = table.drop(columns="rank", errors="ignore").sort_values(by, ascending=False, kind="stable")
+    return table.set_axis(pd.RangeIndex(1, len(table) + 1, name="rank")).reset_index()
+
+
+def _expected(run: Run, view: View, counts: Counts, origin: int) -> tuple[np.ndarray, np.ndarray]:
+    """The forecast as it looks from `origin` periods ago. Bursts are judged by issue, also for its sub-issues."""
+    past, covered = slice(origin, origin + YEAR), np.array(run.manifest.coverage)
+    seen = covered[origin : origin + view.periods].mean()
+    if not seen or (origin and seen < 0.5):  # A sliver of the previous window is no ranking to compare with.
+        return np.zeros(len(counts.keys)), np.zeros(len(counts.keys))
+    of_issue = recent_counts(run, view.company, False)["complaints"][counts.keys.groupby(ISSUE, sort=False).ngroup()]
+    return forecast.expected_relief(
+        counts["scores"][:, past], of_issue[:, past], covered[past], view.window, run.ranking_rules.pace
+    )
+
+
+def with_dollars(run: Run, view: View, assumed: Mapping[str, float]) -> pd.DataFrame:
+    """The ranking, priced where there is a basis: the last year's own amounts, or else an amount for the product.
+
+    Without any basis the dollar columns are left out.
+    """
+    table, issues = ranking(run, view), recent_counts(run, view.company, False)
+    if not assumed and not issues["amounts"].any():
+        return table
+    paid = issues.keys.assign(cases=issues.total("amounts", 0, YEAR), paid=issues.total("amount", 0, YEAR))
+    by_product = paid.groupby("product")[["cases", "paid"]].transform("sum")
+    enough = run.ranking_rules.min_cases
+    bases = {
+        "Issue's average": (paid["paid"] / paid["cases"]).where(paid["cases"] >= enough),
+        "Product's average": (by_product["paid"] / by_product["cases"]).where(by_product["cases"] >= enough),
+        "Your assumption": paid["product"].map(dict(assumed)).astype(float),
+    }
+    prices = issues.keys.assign(
+        dollars_per_case=np.select([basis.notna() for basis in bases.values()], list(bases.values()), np.nan),
+        dollar_basis=np.select([basis.notna() for basis in bases.values()], list(bases), "No amount"),
+    )
+    priced = table.merge(prices, how="left", on=ISSUE)
+    if priced["dollars_per_case"].isna().all():
+        return table
+    return priced.assign(expected_dollars=priced["expected_relief"] * priced["dollars_per_case"])

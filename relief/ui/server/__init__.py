@@ -1,0 +1,1 @@
+"""Start-up, sessions and roles."""

@@ -1,0 +1,58 @@
+from datetime import date, timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from relief.domain.coverage import Span, find_span
+from relief.queries import issue
+from relief.queries.ranking import ranking
+from relief.queries.view import View
+from relief.report.brief import brief
+from tests.support import RECEIVED, RESPONSE, new_home, refresh, relief, write
+
+YEAR = {date(2024, 1, 1) + timedelta(n): 20 for n in range(366)}
+
+
+def test_stray_dates_do_not_move_the_span():
+    strays = {date(2011, 5, 1): 1, date(2025, 1, 9): 2, date(2025, 8, 1): 1, date(2025, 9, 9): 90}
+    assert find_span(pd.Series(YEAR | strays)) == Span(date(2024, 1, 1), date(2024, 12, 31))
+    assert find_span(pd.Series(YEAR | {date(2025, 1, 5): 1})).end == date(2025, 1, 5)
+
+
+def test_a_week_at_the_usual_pace_after_a_long_gap_is_data():
+    late = {date(2025, 7, day): 20 for day in range(1, 6)} | {date(2025, 3, 3): 1}
+    span = find_span(pd.Series(YEAR | late))
+    assert (span.end, span.gaps) == (date(2025, 7, 5), ((date(2025, 1, 1), date(2025, 6, 30)),))
+    assert span.days_covered(date(2024, 12, 30), date(2025, 7, 31)) == 7
+
+
+@pytest.mark.parametrize("per_day", [0.1, 0.5, 3, 100])
+def test_weekends_growth_waves_and_chance_make_no_gap(per_day):
+    days, random = pd.date_range("2020-01-01", "2024-12-31"), np.random.default_rng(0)
+    waves = np.where((days.month == 1) & (days.year % 2 == 1), 40, 1)
+    for _ in range(20):
+        counts = random.poisson(per_day * np.geomspace(0.3, 3, len(days)) * (days.day_of_week < 5) * waves)
+        assert not find_span(pd.Series(counts, days.date)[counts > 0]).gaps
+
+
+def test_a_missing_extract_is_named_and_does_not_read_as_a_fall(complaints):
+    whole = ranking(refresh(complaints), View())["expected_relief"].sum()
+    new_home("gap")
+    run = refresh(complaints[~complaints[RECEIVED].between("2026-09-01", "2026-11-30")])
+    table = ranking(run, View())
+    assert table["expected_relief"].sum() == pytest.approx(whole, rel=0.1)
+    for said in (relief("refresh"), brief(run, View(), table)):
+        assert "no complaints from 2026-09-01 to 2026-11-30" in said
+    assert issue.around_fix(run, View(), date(2026, 10, 1))["days"].tolist() == [60, 16]
+
+
+def test_dates_without_their_day_are_refused(complaints, tmp_path):
+    monthly = complaints.assign(**{RECEIVED: complaints[RECEIVED].dt.strftime("%Y-%m-01")})
+    assert "share one date received" in relief("refresh", write(tmp_path / "a.csv", monthly), fails=True)
+
+
+def test_quarters_whose_outcomes_never_came_are_not_backtested(complaints):
+    assert len(refresh(complaints).table("backtest"))
+    unanswered = complaints[RESPONSE].mask(complaints.index % 3 == 0, "Untimely response")
+    assert refresh(complaints.assign(**{RESPONSE: unanswered})).table("backtest").empty
