@@ -91,7 +91,7 @@ def main(path: Path) -> None:
     settings = rules.load_run_rules()
     with scratch_history([path], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
         cells = count_cells(con, None, 0)
-    split = split_months(cells.months, cells.span.end, settings.model)
+    split = split_months(cells.months, cells.date_coverage.end, settings.model)
     model = FormModel(cells, settings.model.stages, settings.model.features)
     replay = backtest(model, split.index[split != "recent"][-1], settings)
     for title, table in {"holdouts": holdouts(cells, split, settings.model), "ranking": replay.summary}.items():

@@ -31,7 +31,7 @@ from relief.jobs.job import COMMAND
 from relief.queries.ranking import ranking
 from relief.queries.view import View
 from relief.store.live import live_run
-from relief.ui.server.auth import Door
+from relief.ui.server.auth import AuthPolicy
 
 TOKEN = secrets.token_urlsafe()
 VIEWERS, STEPS, PAUSE_SECONDS = 20, 8, (2, 8)
@@ -93,7 +93,7 @@ def open_pages(address: str) -> None:
 
 async def server_seconds(address: str, page: str, query: dict[str, str]) -> float:
     """From asking for a view to the end of its script. Each is a new session, which costs more than a rerun."""
-    cookie = {"Cookie": "=".join(Door(TOKEN).cookie)}
+    cookie = {"Cookie": "=".join(AuthPolicy(TOKEN).cookie)}
     async with connect(
         f"ws://{address}/_stcore/stream", additional_headers=cookie, max_size=None, proxy=None
     ) as stream:

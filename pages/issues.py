@@ -24,7 +24,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
 
 with st.container(gap=None):
     with st.container(horizontal=True, vertical_alignment="center"):
-        line = approval.trust_line(run, signoffs.of_run(run))
+        line = approval.approval_status(run, signoffs.of_run(run))
         st.markdown(f":{COLOURS[line.tone]}[**Trust:**] {literal(line.text)}", width="content")
         st.page_link(script("gates"), label="See the gates", icon=":material/arrow_forward:")
     st.markdown(f"**What changed:** {literal(conduct.summary_of_changes(run, view))}")

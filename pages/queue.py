@@ -3,7 +3,7 @@
 import streamlit as st
 
 from relief import rules
-from relief.queries.queue import MAX_CAPACITY, queue
+from relief.queries.queue import MAX_QUEUE_SIZE, queue
 from relief.queries.ranking import ranking
 from relief.ui import filters, url_state
 from relief.ui.page import open_page
@@ -14,9 +14,9 @@ run = page.run
 
 with st.container(horizontal=True):
     view = filters.choose_view(run)
-    default = min(rules.load(rules.Routing).capacity, MAX_CAPACITY)
-    chosen = url_state.kept("capacity", url_state.number(int, 1, MAX_CAPACITY), default)
-    capacity = st.number_input("Capacity", 1, MAX_CAPACITY, step=10, width=140, **chosen)
+    default = min(rules.load(rules.Routing).queue_size, MAX_QUEUE_SIZE)
+    chosen = url_state.kept("capacity", url_state.number(int, 1, MAX_QUEUE_SIZE), default)
+    capacity = st.number_input("Capacity", 1, MAX_QUEUE_SIZE, step=10, width=140, **chosen)
 
 table, waiting = queue(run, view, capacity)
 if table.empty:

@@ -100,7 +100,7 @@ def check(files: tuple[Path, ...], company: str | None, as_json: bool) -> None:
 
     run_rules = rules.load_run_rules()
     with scratch_history(files, HeaderReader(run_rules.columns), run_rules.taxonomy, company) as (_, found):
-        lines = [*_account(found), found.contents(), *found.missing()]
+        lines = [*_reconciliation_lines(found), found.contents(), *found.missing()]
         click.echo((found.model_dump_json(indent=2) if as_json else "\n".join(lines)).encode())
 
 
@@ -111,7 +111,7 @@ def score(files: tuple[Path, ...], run_id: str | None) -> None:
     """Score and route new complaints, as CSV on standard output. They need no outcome."""
     from relief.score import score_files
 
-    click.echo("\n".join(_account(score_files(_open(run_id), files, sys.stdout.buffer))), err=True)
+    click.echo("\n".join(_reconciliation_lines(score_files(_open(run_id), files, sys.stdout.buffer))), err=True)
 
 
 @main.command()
@@ -224,5 +224,5 @@ def _open(run_id: str | None) -> "Run":
     return open_run(run_id) if run_id else live_run()
 
 
-def _account(found: "Reconciliation") -> list[str]:
+def _reconciliation_lines(found: "Reconciliation") -> list[str]:
     return [f"{found.equation()}.", *(f"  {entry.describe()}" for entry in found.left_out), *found.warnings()]

@@ -39,14 +39,17 @@ AllowedFeature = Annotated[Feature, BeforeValidator(_allowed_feature)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True, serialize_by_alias=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _known_keys_only(cls, data: Any) -> Any:
+        allowed = [field.alias or name for name, field in cls.model_fields.items()]
         for key in data if isinstance(data, dict) else ():
-            if key not in cls.model_fields:
-                raise ValueError(f"'{key}' is not a setting; allowed here: {', '.join(cls.model_fields)}")
+            if key not in allowed:
+                raise ValueError(f"'{key}' is not a setting; allowed here: {', '.join(allowed)}")
         return data
 
 
@@ -94,12 +97,12 @@ class SplitRules(Section):
 
 class Term(Section):
     fields: list[AllowedFeature] = Field(min_length=1)
-    spread: PositiveFloat
+    prior_sd: PositiveFloat = Field(alias="spread")
 
 
 class Stage(Section):
     half_life_months: PositiveFloat | None
-    intercept_spread: PositiveFloat
+    intercept_prior_sd: PositiveFloat = Field(alias="intercept_spread")
     terms: list[Term]
 
 
@@ -119,7 +122,7 @@ class ModelRules(RulesFile):
     features: list[AllowedFeature] = Field(min_length=1)
     maturity: Maturity
     split: SplitRules
-    capacity: Share
+    flag_rate: Share = Field(alias="capacity")
     stages: list[Stage] = Field(min_length=1)
     narrative: NarrativeRules
     transformer: TransformerRules
@@ -173,7 +176,7 @@ class RankingRules(RulesFile):
     pace: Pace
     backtest_quarters: PositiveInt
     sizeable_cases: PositiveFloat
-    assumed_spread: PositiveFloat
+    assumed_overdispersion: PositiveFloat = Field(alias="assumed_spread")
     false_alarm_rate: Share
     min_cases: PositiveInt
 
@@ -187,7 +190,7 @@ class Route(Section):
 
 class Routing(RulesFile):
     file = "routing"
-    capacity: PositiveInt
+    queue_size: PositiveInt = Field(alias="capacity")
     default_team: str
     routes: list[Route]
 

@@ -34,7 +34,7 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
     """Fit, score and validate; write the tables and return the manifest's fields that describe them."""
     progress.stage("Counting and splitting by date")
     cells = count_cells(con, as_of, rules.model.maturity.days)
-    training = _Training(con, rules, progress, cells, split_months(cells.months, cells.span.end, rules.model))
+    training = _Training(con, rules, progress, cells, split_months(cells.months, cells.date_coverage.end, rules.model))
 
     progress.stage("Fitting the models and backtesting the ranking")
     model = FormModel(cells, rules.model.stages, rules.model.features)
@@ -52,11 +52,11 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
     by_issue = (cells.issues @ cells.per_period("complaints", PERIODS_FOR_PAGES)).toarray()
     return {
         "complaints": int(cells.months["complaints"].sum()),
-        "data_start": cells.span.start,
-        "data_end": cells.span.end,
-        "gaps": cells.span.gaps,
+        "data_start": cells.date_coverage.start,
+        "data_end": cells.date_coverage.end,
+        "gaps": cells.date_coverage.missing,
         "strays": cells.strays,
-        "coverage": forecast.coverage(by_issue, cells.span, cells.span.end).tolist(),
+        "coverage": forecast.completeness(by_issue, cells.date_coverage, cells.date_coverage.end).tolist(),
         "first_mature_period": cells.periods_since(training.mature[-1]),
         "spreads": replay.spreads,
         "narratives": narratives,
@@ -124,7 +124,7 @@ class _Training:
             fitted = fit_challenger(rows, features, self.cells.forms, self.rules.model.features, self.fits[METADATA])
             scored = self._score(name, rows, fitted.score, fitted.serving_score)
             self.scored.append(scored)
-            self.text_spreads[name] = fitted.text_spread
+            self.text_spreads[name] = fitted.text_prior_sd
             kept = scored.cells[["source", "row", "score", "serving_score", "flagged"]]
             sql.append(self.con, "text_scores", kept.assign(model=name))
             sql.append(self.con, "terms", fitted.terms.assign(model=name))
@@ -150,14 +150,14 @@ class _Training:
         return cells.assign(split=self.split.astype("category").reindex(cells["month"]).array, **segments)
 
     def _score(self, name: str, cells: pd.DataFrame, score: np.ndarray, serving_score: np.ndarray) -> Scored:
-        return Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.capacity)
+        return Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.flag_rate)
 
     def gather_evidence(self) -> list[dict[str, pd.DataFrame]]:
         benchmarks = {name: self.fits[name][0].scores for name in [METADATA, *BENCHMARKS]}
         found = []
         for scored in self.scored:
             others = {name: scores for name, scores in benchmarks.items() if name != scored.model}
-            found.append(evidence(scored, others, pd.Timestamp(self.cells.span.end), self.rules))
+            found.append(evidence(scored, others, pd.Timestamp(self.cells.date_coverage.end), self.rules))
         return found
 
     def judge(self, found: list[dict[str, pd.DataFrame]], backtest_summary: pd.DataFrame) -> None:

@@ -49,7 +49,7 @@ def _rejected(signoffs: pd.DataFrame, model: str) -> bool:
     return "reject" in set(standing(signoffs, model)["decision"])
 
 
-def trust_line(run: Run, signoffs: pd.DataFrame) -> Text:
+def approval_status(run: Run, signoffs: pd.DataFrame) -> Text:
     conclusion, results = (
         run.manifest.models[METADATA].conclusion,
         run.table("gates", METADATA)["result"].value_counts(),

@@ -60,7 +60,7 @@ def headline(view: View, table: pd.DataFrame) -> Headline:
 
 
 def missing_days(run: Run, view: View) -> Blocks:
-    if warning := run.manifest.gap_warning(period_start(run, view.periods - 1)):
+    if warning := run.manifest.missing_days_warning(period_start(run, view.periods - 1)):
         yield Text(warning, "warning")
 
 

@@ -48,7 +48,7 @@ def months(run: Run) -> Blocks:
             "warning",
         )
     yield from (Text(warning, "warning") for warning in manifest.date_warnings())
-    shown = manifest.within_span(table)
+    shown = manifest.within_coverage(table)
     kinds = shown["split"].map(SPLITS).astype(pd.CategoricalDtype(list(SPLITS.values())))
     yield figures.monthly_volume("Complaints by month, and how each month is used", shown, kinds)
     yield figures.lines(

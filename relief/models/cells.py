@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from relief import sql
-from relief.domain.coverage import STRAY_DAYS, Span, find_span
+from relief.domain.coverage import STRAY_DAYS, DateCoverage, find_coverage
 from relief.domain.fields import COMPLAINT_ID, FORM, ISSUE, PERIOD_DAYS
 from relief.errors import ReliefError
 
@@ -52,14 +52,14 @@ class Cells:
     """Counts by form, month and tag group."""
     by_period: pd.DataFrame
     """Counts by form and 15-day period."""
-    span: Span
+    date_coverage: DateCoverage
     strays: int
 
     @cached_property
     def months(self) -> pd.DataFrame:
         """Each month's counts, and the share of its days that the data has `covered`."""
         months = self.by_month.groupby("month")[["complaints", "closed", "relief", "in_progress"]].sum()
-        return months.assign(covered=self.span.share_of_months(months.index))
+        return months.assign(covered=self.date_coverage.share_of_months(months.index))
 
     def weighted(self, weights: pd.Series) -> tuple[np.ndarray, np.ndarray]:
         """Each form's closed complaints and relief cases, summed over months with these weights."""
@@ -87,7 +87,7 @@ class Cells:
 
     def periods_since(self, month: pd.Timestamp) -> int:
         """The newest period that ends within or before this month."""
-        return math.ceil((self.span.end - (month + pd.offsets.MonthEnd()).date()).days / PERIOD_DAYS)
+        return math.ceil((self.date_coverage.end - (month + pd.offsets.MonthEnd()).date()).days / PERIOD_DAYS)
 
 
 def count_cells(con: sql.Connection, as_of: date | None, hidden_days: int) -> Cells:
@@ -98,17 +98,21 @@ def count_cells(con: sql.Connection, as_of: date | None, hidden_days: int) -> Ce
     if daily.empty:
         raise ReliefError(f"No complaint was received by {as_of}. Choose a later --as-of date.")
     _refuse_monthly_dates(daily)
-    span = find_span(daily)
-    if as_of and (as_of - span.end).days <= STRAY_DAYS and sql.one(con, "SELECT max(received) FROM history") > as_of:
-        span = replace(span, end=as_of)
+    date_coverage = find_coverage(daily)
+    if (
+        as_of
+        and (as_of - date_coverage.end).days <= STRAY_DAYS
+        and sql.one(con, "SELECT max(received) FROM history") > as_of
+    ):
+        date_coverage = replace(date_coverage, end=as_of)
     con.execute(CELLS)
-    con.execute(PERIODS, {"start": span.start, "end": span.end})
+    con.execute(PERIODS, {"start": date_coverage.start, "end": date_coverage.end})
     return Cells(
         forms=con.sql(f"SELECT {', '.join(FORM)} FROM forms ORDER BY form_id").df().astype("category"),
         by_month=con.sql("FROM cells ORDER BY form_id, month, tag_group").df(),
         by_period=con.sql("SELECT form_id, period, complaints, closed, relief FROM periods").df(),
-        span=span,
-        strays=int(daily[daily.index > span.end].sum()),
+        date_coverage=date_coverage,
+        strays=int(daily[daily.index > date_coverage.end].sum()),
     )
 
 

@@ -16,8 +16,8 @@ from relief.domain.fields import SEED
 from relief.models.logistic import fit_logistic, log_loss
 from relief.models.metadata import PLAIN_FIELDS, Design, Fit, one_hot_recipe
 
-TEXT_SPREADS = [0.5, 1.0, 2.0, 4.0]
-FORM_RECIPE = one_hot_recipe(PLAIN_FIELDS, spread=0.1, intercept_spread=0.5)
+TEXT_PRIOR_SDS = [0.5, 1.0, 2.0, 4.0]
+FORM_RECIPE = one_hot_recipe(PLAIN_FIELDS, prior_sd=0.1, intercept_prior_sd=0.5)
 TOLERANCE = 1e-7
 
 Features = Callable[[np.ndarray], tuple[sparse.csr_array, list[str]]]
@@ -55,7 +55,7 @@ class Challenger:
     score: np.ndarray
     serving_score: np.ndarray
     terms: pd.DataFrame
-    text_spread: float
+    text_prior_sd: float
 
 
 def fit_challenger(
@@ -69,19 +69,19 @@ def fit_challenger(
         rows["split"].isin(parts).to_numpy() for parts in (["train"], ["validation"], ["train", "validation", "test"])
     )
 
-    def fit(chosen: np.ndarray, base: Fit, spreads: Sequence[float]) -> tuple[np.ndarray, pd.DataFrame, float]:
+    def fit(chosen: np.ndarray, base: Fit, prior_sds: Sequence[float]) -> tuple[np.ndarray, pd.DataFrame, float]:
         matrix, terms = text(chosen)
         design, offset = sparse.hstack([matrix, form.matrix], format="csr"), base.log_odds[form_ids]
         best_loss, weights = np.inf, None
-        for spread in spreads:
-            prior = np.concatenate([np.full(matrix.shape[1], spread), form.spread])
+        for prior_sd in prior_sds:
+            prior = np.concatenate([np.full(matrix.shape[1], prior_sd), form.prior_sd])
             weights = fit_logistic(design, closed * chosen, relief * chosen, prior, offset, weights, TOLERANCE)
             log_odds = offset + design @ weights
             if (loss := log_loss(log_odds, closed * validation, relief * validation)) >= best_loss:
                 break
             vocabulary = pd.DataFrame({"term": pd.array(terms, "str"), "weight": weights[: len(terms)]})
-            best_loss, best = loss, (expit(log_odds).round(12), vocabulary, spread)
+            best_loss, best = loss, (expit(log_odds).round(12), vocabulary, prior_sd)
         return best
 
-    score, terms, spread = fit(train, fits[0], TEXT_SPREADS)
-    return Challenger(score, fit(mature, fits[1], [spread])[0], terms, spread)
+    score, terms, prior_sd = fit(train, fits[0], TEXT_PRIOR_SDS)
+    return Challenger(score, fit(mature, fits[1], [prior_sd])[0], terms, prior_sd)

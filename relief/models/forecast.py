@@ -9,7 +9,7 @@ from datetime import date, timedelta
 import numpy as np
 from scipy.special import betainc, nbdtrik
 
-from relief.domain.coverage import Span
+from relief.domain.coverage import DateCoverage
 from relief.domain.fields import PERIOD_DAYS
 from relief.rules import Pace
 
@@ -17,18 +17,20 @@ YEAR = 24
 USUAL_PERIODS = 8
 BUSY_PERIOD = 10
 MIN_BUSY_ISSUES = 5
-COVERAGE = 0.9
-SPREADS = np.linspace(0.05, 3, 60).round(2)
+INTERVAL_LEVEL = 0.9
+OVERDISPERSIONS = np.linspace(0.05, 3, 60).round(2)
 MIN_FORECASTS_TO_LEARN = 30
 
 
-def coverage(complaints: np.ndarray, span: Span, end: date) -> np.ndarray:
+def completeness(complaints: np.ndarray, date_coverage: DateCoverage, end: date) -> np.ndarray:
     """How much of each period back from `end` the data covers. The newest counts as far as it looks complete.
 
     That is judged on the typical busy issue, so that one issue's wave does not decide it, or else on all together.
     """
     ends = [end - timedelta(PERIOD_DAYS * period) for period in range(complaints.shape[1])]
-    share = np.array([span.days_covered(last - timedelta(PERIOD_DAYS - 1), last) for last in ends]) / PERIOD_DAYS
+    share = (
+        np.array([date_coverage.days_covered(last - timedelta(PERIOD_DAYS - 1), last) for last in ends]) / PERIOD_DAYS
+    )
     whole = 1 + np.flatnonzero(share[1:] == 1)[:6]
     if whole.size:
         if (np.median(complaints[:, whole], axis=1) >= BUSY_PERIOD).sum() < MIN_BUSY_ISSUES:
@@ -75,35 +77,35 @@ def expected_relief(
     return (periods * (scores * (1 - passing)) @ pace).round(9), (periods * scores @ pace).round(9)
 
 
-def _negative_binomial(expected: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray]:
-    """Size and chance for a count with variance `expected + spread ** 2 * expected ** 1.5`."""
+def _negative_binomial(expected: np.ndarray, overdispersion: float) -> tuple[np.ndarray, np.ndarray]:
+    """Size and chance for a count with variance `expected + overdispersion ** 2 * expected ** 1.5`."""
     expected = np.maximum(expected, 1e-6)
-    size = np.sqrt(expected) / spread**2
+    size = np.sqrt(expected) / overdispersion**2
     return size, size / (size + expected)
 
 
-def likely_range(expected: np.ndarray, with_bursts: np.ndarray, spread: float) -> tuple[np.ndarray, np.ndarray]:
+def likely_range(expected: np.ndarray, with_bursts: np.ndarray, overdispersion: float) -> tuple[np.ndarray, np.ndarray]:
     """A 90% range for the future count. Its top allows for a burst that goes on."""
 
     def quantile(mean: np.ndarray, tail: float) -> np.ndarray:
-        size, chance = _negative_binomial(mean, spread)
-        return np.where(chance**size >= tail, 0, np.ceil(nbdtrik(tail, size, chance)))
+        size, probability = _negative_binomial(mean, overdispersion)
+        return np.where(probability**size >= tail, 0, np.ceil(nbdtrik(tail, size, probability)))
 
-    low, high = quantile(expected, (1 - COVERAGE) / 2), quantile(with_bursts, (1 + COVERAGE) / 2)
+    low, high = quantile(expected, (1 - INTERVAL_LEVEL) / 2), quantile(with_bursts, (1 + INTERVAL_LEVEL) / 2)
     return np.minimum(low, np.floor(expected)), np.maximum(high, np.ceil(expected))
 
 
-def learn_spread(expected: np.ndarray, with_bursts: np.ndarray, actual: np.ndarray) -> float | None:
-    """The least spread whose range held 90% of these forecasts, or None if there are too few."""
+def learn_overdispersion(expected: np.ndarray, with_bursts: np.ndarray, actual: np.ndarray) -> float | None:
+    """The least overdispersion whose range held 90% of these forecasts, or None if there are too few."""
     if len(expected) < MIN_FORECASTS_TO_LEARN:
         return None
     held = []
-    for spread in SPREADS:
-        size, chance = _negative_binomial(expected, spread)
-        above_low = betainc(size, actual + 1, chance) >= (1 - COVERAGE) / 2
-        size, chance = _negative_binomial(with_bursts, spread)
-        below_high = (actual == 0) | (betainc(size, np.maximum(actual, 1), chance) < (1 + COVERAGE) / 2)
+    for overdispersion in OVERDISPERSIONS:
+        size, probability = _negative_binomial(expected, overdispersion)
+        above_low = betainc(size, actual + 1, probability) >= (1 - INTERVAL_LEVEL) / 2
+        size, probability = _negative_binomial(with_bursts, overdispersion)
+        below_high = (actual == 0) | (betainc(size, np.maximum(actual, 1), probability) < (1 + INTERVAL_LEVEL) / 2)
         held.append((above_low & below_high).mean())
-        if held[-1] >= COVERAGE:
+        if held[-1] >= INTERVAL_LEVEL:
             break
-    return float(SPREADS[np.argmax(held)])
+    return float(OVERDISPERSIONS[np.argmax(held)])

@@ -19,22 +19,22 @@ def fit_logistic(
     design: sparse.csr_array,
     closed: np.ndarray,
     relief: np.ndarray,
-    spread: np.ndarray,
+    prior_sd: np.ndarray,
     offset: np.ndarray,
     start: np.ndarray | None = None,
     tolerance: float = TOLERANCE,
 ) -> np.ndarray:
-    """The weights w that minimise log_loss(offset + design @ w) + sum((w / spread) ** 2) / 2.
+    """The weights w that minimise log_loss(offset + design @ w) + sum((w / prior_sd) ** 2) / 2.
 
     Stops when a step promises to improve that by less than `tolerance` of its value.
     """
     seen = closed > 0
     design, closed, relief, offset = design[seen], closed[seen], relief[seen], offset[seen]
     used = np.flatnonzero(np.bincount(design.indices))
-    weights = np.zeros(len(spread))
+    weights = np.zeros(len(prior_sd))
     if used.size:
         first = weights[used] if start is None else start[used]
-        weights[used] = _minimise(design[:, used], closed, relief, spread[used] ** -2.0, offset, first, tolerance)
+        weights[used] = _minimise(design[:, used], closed, relief, prior_sd[used] ** -2.0, offset, first, tolerance)
     return weights
 
 
@@ -53,9 +53,9 @@ def _minimise(
 
     current, guess = loss(weights), None
     for _ in range(MAX_STEPS):
-        chance = expit(offset + design @ weights)
-        gradient = (closed * chance - relief) @ design + precision * weights
-        curvature = closed * chance * (1 - chance)
+        probability = expit(offset + design @ weights)
+        gradient = (closed * probability - relief) @ design + precision * weights
+        curvature = closed * probability * (1 - probability)
         guess = guess or _rough_inverse(design, curvature, precision)
         step = _newton_step(design, curvature, precision, gradient, guess)
         if gradient @ step <= tolerance * (1 + current):

@@ -11,11 +11,11 @@ import snowballstemmer
 
 from relief.rules import Proxies
 
-GAP = "_"
+MASK_TOKEN = "_"
 """Stands where something was removed, so that the words on either side do not become a phrase."""
 
 _DEBRIS = r"(?:xx/)+year|[a-z]*xx[a-z]*"
-_KEPT = (string.ascii_lowercase + GAP).encode()
+_KEPT = (string.ascii_lowercase + MASK_TOKEN).encode()
 _ONLY_WORDS = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
 
 
@@ -26,7 +26,7 @@ def mask(narratives: Iterable[str], proxies: Proxies) -> pa.Array:
     forms = _inflections({word for phrase in phrases for word in phrase}, words(texts).flatten().unique().to_pylist())
     patterns = ["[^a-z]+".join(f"(?:{'|'.join(forms[word])})" for word in phrase) for phrase in phrases if phrase]
     anything = "|".join([_DEBRIS, *sorted(patterns, key=len, reverse=True)])
-    return pc.replace_substring_regex(texts, rf"\b(?:{anything})\b", f" {GAP} ")
+    return pc.replace_substring_regex(texts, rf"\b(?:{anything})\b", f" {MASK_TOKEN} ")
 
 
 def words(texts: pa.Array) -> pa.ListArray:
@@ -34,7 +34,7 @@ def words(texts: pa.Array) -> pa.ListArray:
     return pc.ascii_split_whitespace(pa.array(spaced, "large_binary").cast("large_string"))
 
 
-_NO_NUMBERS = bytes.maketrans((string.digits + GAP).encode(), b" " * 11)
+_NO_NUMBERS = bytes.maketrans((string.digits + MASK_TOKEN).encode(), b" " * 11)
 
 
 def _fold(text: str) -> str:

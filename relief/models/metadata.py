@@ -19,9 +19,9 @@ from relief.rules import Stage
 PLAIN_FIELDS = ["product", "sub_product", "issue", "company"]
 
 
-def one_hot_recipe(fields: Sequence[str], spread: float = 1, intercept_spread: float = 1000) -> Stage:
-    terms = [{"fields": [field], "spread": spread} for field in fields]
-    return Stage.model_validate({"half_life_months": None, "intercept_spread": intercept_spread, "terms": terms})
+def one_hot_recipe(fields: Sequence[str], prior_sd: float = 1, intercept_prior_sd: float = 1000) -> Stage:
+    terms = [{"fields": [field], "spread": prior_sd} for field in fields]
+    return Stage.model_validate({"half_life_months": None, "intercept_spread": intercept_prior_sd, "terms": terms})
 
 
 BENCHMARK_RECIPES = {"plain": [one_hot_recipe(PLAIN_FIELDS)], "base_rate": [one_hot_recipe([])]}
@@ -33,10 +33,10 @@ class Design:
     def __init__(self, forms: pd.DataFrame, stage: Stage, features: Sequence[str]) -> None:
         # A field with one value tells forms apart no further, so terms that differ only by it are one term.
         constant = [field for field in features if forms[field].nunique() == 1]
-        variances: dict[tuple[str, ...], float] = defaultdict(float, {(): stage.intercept_spread**2})
+        variances: dict[tuple[str, ...], float] = defaultdict(float, {(): stage.intercept_prior_sd**2})
         for term in stage.terms:
             if set(term.fields) <= set(features):
-                variances[tuple(f for f in FORM if f in term.fields and f not in constant)] += term.spread**2
+                variances[tuple(f for f in FORM if f in term.fields and f not in constant)] += term.prior_sd**2
         self.forms, self.half_life = forms, stage.half_life_months
         self.levels = {
             fields: forms.groupby(list(fields)).ngroup().to_numpy() if fields else np.zeros(len(forms), int)
@@ -46,7 +46,7 @@ class Design:
         columns = np.column_stack(list(self.levels.values())) + np.cumsum([0, *sizes[:-1]])
         rows = np.arange(0, columns.size + 1, len(sizes), dtype=np.int32)
         self.matrix = sparse.csr_array((np.ones(columns.size), columns.ravel().astype(np.int32), rows))
-        self.spread = np.repeat(np.sqrt(list(variances.values())), sizes)
+        self.prior_sd = np.repeat(np.sqrt(list(variances.values())), sizes)
 
     def names(self) -> pd.DataFrame:
         """What each column stands for."""
@@ -81,7 +81,7 @@ class FormModel:
         for number, design in enumerate(self.designs):
             closed, relief = self.cells.weighted(0.5 ** (age / (design.half_life or np.inf)))
             start = earlier.weights[number] if earlier else None
-            weights = fit_logistic(design.matrix, closed, relief, design.spread, fit.log_odds, start, tolerance)
+            weights = fit_logistic(design.matrix, closed, relief, design.prior_sd, fit.log_odds, start, tolerance)
             fit = Fit([*fit.weights, weights], fit.log_odds + design.matrix @ weights)
         return fit
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from scipy import sparse
 from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS, TfidfTransformer
 
-from relief.models.masking import GAP, words
+from relief.models.masking import MASK_TOKEN, words
 
 MIN_NARRATIVES_PER_TERM = 3
 
@@ -21,11 +21,13 @@ class TermFeatures:
         split = words(masked)
         encoded = split.flatten().dictionary_encode()
         self.words, self.max_terms = encoded.dictionary.to_numpy(zero_copy_only=False), max_terms
-        skipped = np.array([word in ENGLISH_STOP_WORDS or (len(word) < 2 and word != GAP) for word in self.words], bool)
+        skipped = np.array(
+            [word in ENGLISH_STOP_WORDS or (len(word) < 2 and word != MASK_TOKEN) for word in self.words], bool
+        )
         codes = encoded.indices.to_numpy()
         kept = ~skipped[codes]
         codes, texts = codes[kept], pc.list_parent_indices(split).to_numpy().astype(np.int32)[kept]
-        real = (self.words != GAP)[codes]
+        real = (self.words != MASK_TOKEN)[codes]
         paired = real[:-1] & real[1:] & (texts[:-1] == texts[1:])
         pair_codes, self.pairs = pd.factorize(codes[:-1][paired].astype(np.int64) * len(self.words) + codes[1:][paired])
         rows = np.concatenate([texts[real], texts[1:][paired]])

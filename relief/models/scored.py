@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 
-def cutoff(scores: np.ndarray, complaints: np.ndarray, capacity: float) -> float:
-    """The score at or above which the share flagged comes nearest to `capacity`. Tied scores are never parted."""
+def cutoff(scores: np.ndarray, complaints: np.ndarray, flag_rate: float) -> float:
+    """The score at or above which the share flagged comes nearest to `flag_rate`. Tied scores are never parted."""
     distinct, index = np.unique(-scores, return_inverse=True)
     share = np.bincount(index, complaints).cumsum() / complaints.sum()
-    return float(-distinct[np.abs(share - capacity).argmin()])
+    return float(-distinct[np.abs(share - flag_rate).argmin()])
 
 
 @dataclass
@@ -22,7 +22,7 @@ class Scored:
 
     model: str
     cells: pd.DataFrame
-    capacity: float
+    flag_rate: float
     cutoff: float = field(init=False)
     serving_cutoff: float = field(init=False)
 
@@ -40,7 +40,7 @@ class Scored:
         self.cells = cells.assign(score=score, flagged=score >= np.where(recent, self.serving_cutoff, self.cutoff))
 
     def _cutoff(self, cells: pd.DataFrame, column: str) -> float:
-        return cutoff(cells[column].to_numpy(), cells["complaints"].to_numpy(), self.capacity)
+        return cutoff(cells[column].to_numpy(), cells["complaints"].to_numpy(), self.flag_rate)
 
     def closed(self, *splits: str) -> pd.DataFrame:
         """The cells of these splits that have an outcome."""

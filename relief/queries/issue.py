@@ -26,7 +26,7 @@ def by_month(run: Run, view: View) -> pd.DataFrame:
             FROM cells JOIN {view.forms} USING (form_id) GROUP BY month""",
         view.chosen,
     )
-    months = run.manifest.within_span(run.table("months")[["month", "split", "covered"]])
+    months = run.manifest.within_coverage(run.table("months")[["month", "split", "covered"]])
     table = months.tail(MONTHS_SHOWN).merge(counts, how="left").fillna(0)
     complete_through = pd.Timestamp(period_end(run, 1))
     partial = (table["month"] + pd.offsets.MonthEnd() > complete_through) | (table.pop("covered") < NEARLY_WHOLE)
@@ -73,7 +73,7 @@ def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
             view.chosen | {"side": side, "since": since, "through": through},
         ).assign(days=days)
         for side, (since, through) in spans.items()
-        if (days := run.manifest.span.days_covered(since, through))
+        if (days := run.manifest.date_coverage.days_covered(since, through))
     ]
     if not rows:
         return pd.DataFrame()

@@ -12,7 +12,7 @@ from relief.models.explain import explain
 from relief.queries.view import View, period_start
 from relief.store.runs import Run
 
-MAX_CAPACITY = 5000
+MAX_QUEUE_SIZE = 5000
 
 # An untimely complaint may never close, so it leaves the queue with the window.
 OPEN = """
@@ -20,14 +20,14 @@ FROM complaints JOIN {forms} USING (form_id) WHERE status = 'open' OR status = '
 """
 
 
-def queue(run: Run, view: View, capacity: int) -> tuple[pd.DataFrame, int]:
-    """The first `capacity` complaints, highest score first and then oldest, and how many are waiting in all."""
-    table, waiting = _queue(run, view, min(capacity, MAX_CAPACITY))
+def queue(run: Run, view: View, queue_size: int) -> tuple[pd.DataFrame, int]:
+    """The first `queue_size` complaints, highest score first and then oldest, and how many are waiting in all."""
+    table, waiting = _queue(run, view, min(queue_size, MAX_QUEUE_SIZE))
     return table.assign(team=teams(table)), waiting
 
 
 @lru_cache(maxsize=32)
-def _queue(run: Run, view: View, capacity: int) -> tuple[pd.DataFrame, int]:
+def _queue(run: Run, view: View, queue_size: int) -> tuple[pd.DataFrame, int]:
     rows, parameters = (
         OPEN.format(forms=view.forms),
         view.chosen | {"since": period_start(run, view.periods - 1)},
@@ -35,7 +35,7 @@ def _queue(run: Run, view: View, capacity: int) -> tuple[pd.DataFrame, int]:
     table = run.query(
         f"""SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days,
                    {", ".join(FORM)}, status::TEXT AS status, serving_score AS score
-            FROM (SELECT * {rows} ORDER BY serving_score DESC, received, source, row LIMIT {int(capacity)})
+            FROM (SELECT * {rows} ORDER BY serving_score DESC, received, source, row LIMIT {int(queue_size)})
             JOIN sources USING (source) ORDER BY score DESC, received, source, row""",
         parameters | {"end": run.manifest.data_end},
     )

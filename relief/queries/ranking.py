@@ -25,7 +25,9 @@ def ranking(run: Run, view: View) -> pd.DataFrame:
         counts.total(name, 0, view.periods) for name in ("complaints", "closed", "relief", "open_scores")
     )
     expected, with_bursts = _expected(run, view, counts, 0)
-    low, high = forecast.likely_range(expected, with_bursts, run.manifest.spreads[view.window] or rules.assumed_spread)
+    low, high = forecast.likely_range(
+        expected, with_bursts, run.manifest.spreads[view.window] or rules.assumed_overdispersion
+    )
     burst = forecast.largest_burst(counts["complaints"], covered, view.periods, rules.pace)
     # Twelve 30-day totals, oldest first. The incomplete period is left out, so that it never reads as a fall.
     trend = counts["complaints"][:, 1 : YEAR + 1].reshape(-1, YEAR // 2, 2).sum(axis=2)

@@ -9,11 +9,11 @@ import pandas as pd
 from pydantic import BaseModel
 
 from relief import paths
-from relief.domain.coverage import Span
+from relief.domain.coverage import DateCoverage
 from relief.domain.reconciliation import Reconciliation
 
 FORMAT = 1
-GAPS_NAMED = 3
+STRETCHES_NAMED = 3
 
 
 class Request(BaseModel):
@@ -107,10 +107,10 @@ class Manifest(BaseModel):
         return self.request.sample
 
     @property
-    def span(self) -> Span:
-        return Span(self.data_start, self.data_end, self.gaps)
+    def date_coverage(self) -> DateCoverage:
+        return DateCoverage(self.data_start, self.data_end, self.gaps)
 
-    def within_span(self, months: pd.DataFrame) -> pd.DataFrame:
+    def within_coverage(self, months: pd.DataFrame) -> pd.DataFrame:
         """Without the months that hold only stray dates."""
         first, last = pd.Timestamp(self.data_start.replace(day=1)), pd.Timestamp(self.data_end)
         return months[months["month"].between(first, last)]
@@ -118,9 +118,11 @@ class Manifest(BaseModel):
     def has(self, field: str) -> bool:
         return self.reconciliation.has(field)
 
-    def gap_warning(self, since: date = date.min) -> str:
+    def missing_days_warning(self, since: date = date.min) -> str:
         gaps = [f"{first} to {last}" for first, last in self.gaps if last >= since]
-        named = ", ".join(gaps[-GAPS_NAMED:]) + f" and {len(gaps) - GAPS_NAMED} earlier" * (len(gaps) > GAPS_NAMED)
+        named = ", ".join(gaps[-STRETCHES_NAMED:]) + f" and {len(gaps) - STRETCHES_NAMED} earlier" * (
+            len(gaps) > STRETCHES_NAMED
+        )
         advice = "Those days are taken to be missing, not quiet. Add any extract that is missing."
         return f"The data has next to no complaints from {named}. {advice}" if gaps else ""
 
@@ -129,7 +131,7 @@ class Manifest(BaseModel):
             f"The data is taken to end on {self.data_end}. Stray complaints dated later ({self.strays:,}) are kept and "
             "scored, but the ranking does not count them."
         )
-        return [warning for warning in (self.gap_warning(), strays * bool(self.strays)) if warning]
+        return [warning for warning in (self.missing_days_warning(), strays * bool(self.strays)) if warning]
 
 
 def read_challenges() -> list[Challenge]:

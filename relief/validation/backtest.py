@@ -42,15 +42,15 @@ def backtest(model: FormModel, last_mature: pd.Timestamp, rules: RunRules) -> Ba
     def spread(window: int, origin: float = -np.inf) -> float | None:
         settled = sizeable["origin"] - (window + rules.model.maturity.days) / PERIOD_DAYS >= origin
         known = sizeable[(sizeable["window"] == window) & settled]
-        return forecast.learn_spread(*known[[METADATA, "with_bursts", "actual"]].to_numpy().T)
+        return forecast.learn_overdispersion(*known[[METADATA, "with_bursts", "actual"]].to_numpy().T)
 
     rows = []
     for origin, quarter in forecasts[forecasts["window"] == DEFAULT_WINDOW].groupby("origin"):
         ranged = quarter[quarter.index.isin(sizeable.index)]
-        known_spread = spread(DEFAULT_WINDOW, origin) or rules.ranking.assumed_spread
+        known_spread = spread(DEFAULT_WINDOW, origin) or rules.ranking.assumed_overdispersion
         low, high = forecast.likely_range(ranged[METADATA].to_numpy(), ranged["with_bursts"].to_numpy(), known_spread)
         shared = {"ranged": len(ranged), "held": ranged["actual"].between(low, high).sum()}
-        day = pd.Timestamp(model.cells.span.end - timedelta(int(origin) * PERIOD_DAYS))
+        day = pd.Timestamp(model.cells.date_coverage.end - timedelta(int(origin) * PERIOD_DAYS))
         rows += [{"origin": day, "method": method, **_errors(quarter, method), **shared} for method in METHODS]
     quarters = pd.DataFrame(rows, columns=["origin", "method", "deviance", "caught", "relief", "ranged", "held"])
     return Backtest(
@@ -83,13 +83,16 @@ def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.Da
     )
     complaints, relief = (issues @ by_form).toarray(), (issues @ relief).toarray()
     totals, closed = complaints.sum(axis=0), closed.sum(axis=0)
-    present = forecast.coverage(complaints, cells.span, cells.span.end)
+    present = forecast.completeness(complaints, cells.date_coverage, cells.date_coverage.end)
     fit = None
     for origin in origins:
-        day = cells.span.end - timedelta(int(origin) * PERIOD_DAYS)
+        day = cells.date_coverage.end - timedelta(int(origin) * PERIOD_DAYS)
         mature, past = mature_months(cells.months, day, rules.model.maturity), slice(origin, origin + YEAR)
         taught = cells.months.loc[mature, "relief"].sum()
-        counted, covered = counted_months(cells.months, mature), forecast.coverage(complaints[:, past], cells.span, day)
+        counted, covered = (
+            counted_months(cells.months, mature),
+            forecast.completeness(complaints[:, past], cells.date_coverage, day),
+        )
         if len(counted) < MIN_MONTHS or taught < MIN_TRAINING_CASES or not covered[:QUARTER].any():
             continue
         fit = model.fit(mature, fit, TOLERANCE)

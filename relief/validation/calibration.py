@@ -55,10 +55,10 @@ def slope_and_intercept(cells: pd.DataFrame) -> dict[str, float]:
     log_odds = logit(tied.index.to_numpy().clip(1e-12, 1 - 1e-12))
 
     def last_weight(*columns: np.ndarray) -> tuple[float, float]:
-        design, spread = np.column_stack(columns), np.full(len(columns), 1000.0)
-        weights = fit_logistic(sparse.csr_array(design), closed, relief, spread, log_odds)
-        chance = expit(log_odds + design @ weights)
-        information = design.T * (closed * chance * (1 - chance)) @ design + np.diag(spread**-2)
+        design, prior_sd = np.column_stack(columns), np.full(len(columns), 1000.0)
+        weights = fit_logistic(sparse.csr_array(design), closed, relief, prior_sd, log_odds)
+        probability = expit(log_odds + design @ weights)
+        information = design.T * (closed * probability * (1 - probability)) @ design + np.diag(prior_sd**-2)
         return weights[-1], np.linalg.inv(information)[-1, -1]
 
     ones = np.ones(len(tied))

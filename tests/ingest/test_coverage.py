@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from relief.domain.coverage import Span, find_span
+from relief.domain.coverage import DateCoverage, find_coverage
 from relief.queries import issue
 from relief.queries.ranking import ranking
 from relief.queries.view import View
@@ -16,14 +16,14 @@ YEAR = {date(2024, 1, 1) + timedelta(n): 20 for n in range(366)}
 
 def test_stray_dates_do_not_move_the_span():
     strays = {date(2011, 5, 1): 1, date(2025, 1, 9): 2, date(2025, 8, 1): 1, date(2025, 9, 9): 90}
-    assert find_span(pd.Series(YEAR | strays)) == Span(date(2024, 1, 1), date(2024, 12, 31))
-    assert find_span(pd.Series(YEAR | {date(2025, 1, 5): 1})).end == date(2025, 1, 5)
+    assert find_coverage(pd.Series(YEAR | strays)) == DateCoverage(date(2024, 1, 1), date(2024, 12, 31))
+    assert find_coverage(pd.Series(YEAR | {date(2025, 1, 5): 1})).end == date(2025, 1, 5)
 
 
 def test_a_week_at_the_usual_pace_after_a_long_gap_is_data():
     late = {date(2025, 7, day): 20 for day in range(1, 6)} | {date(2025, 3, 3): 1}
-    span = find_span(pd.Series(YEAR | late))
-    assert (span.end, span.gaps) == (date(2025, 7, 5), ((date(2025, 1, 1), date(2025, 6, 30)),))
+    span = find_coverage(pd.Series(YEAR | late))
+    assert (span.end, span.missing) == (date(2025, 7, 5), ((date(2025, 1, 1), date(2025, 6, 30)),))
     assert span.days_covered(date(2024, 12, 30), date(2025, 7, 31)) == 7
 
 
@@ -33,7 +33,7 @@ def test_weekends_growth_waves_and_chance_make_no_gap(per_day):
     waves = np.where((days.month == 1) & (days.year % 2 == 1), 40, 1)
     for _ in range(20):
         counts = random.poisson(per_day * np.geomspace(0.3, 3, len(days)) * (days.day_of_week < 5) * waves)
-        assert not find_span(pd.Series(counts, days.date)[counts > 0]).gaps
+        assert not find_coverage(pd.Series(counts, days.date)[counts > 0]).missing
 
 
 def test_a_missing_extract_is_named_and_does_not_read_as_a_fall(complaints):

@@ -5,13 +5,13 @@ import pytest
 from scipy.stats import nbinom
 
 from relief import rules
-from relief.domain.coverage import Span
+from relief.domain.coverage import DateCoverage
 from relief.models import forecast
 
 
 def expected(complaints, days=999, gaps=()):
     complaints, end = np.array([complaints], float), date(2026, 12, 31)
-    covered = forecast.coverage(complaints, Span(end - timedelta(days - 1), end, gaps), end)
+    covered = forecast.completeness(complaints, DateCoverage(end - timedelta(days - 1), end, gaps), end)
     pace = rules.load(rules.RankingRules).pace
     return [value.item() for value in forecast.expected_relief(complaints * 0.2, complaints, covered, 90, pace)]
 
@@ -28,7 +28,7 @@ def test_one_issues_wave_does_not_decide_how_complete_the_newest_period_is():
     for wave in (slice(1, 5), slice(0, 1)):
         waved = complaints.copy()
         waved[0, wave] = 2000
-        assert forecast.coverage(waved, Span(end - timedelta(999), end, ()), end)[0] == 0.8
+        assert forecast.completeness(waved, DateCoverage(end - timedelta(999), end, ()), end)[0] == 0.8
 
 
 def test_a_burst_is_discounted_but_widens_the_range():
@@ -52,5 +52,5 @@ def test_the_spread_is_learnt():
     means = np.full(4000, 200.0)
     size = np.sqrt(means) / 0.8**2
     actual = np.random.default_rng(0).negative_binomial(size, size / (size + means))
-    assert forecast.learn_spread(means, means, actual) == pytest.approx(0.8, abs=0.06)
-    assert forecast.learn_spread(means[:5], means[:5], actual[:5]) is None
+    assert forecast.learn_overdispersion(means, means, actual) == pytest.approx(0.8, abs=0.06)
+    assert forecast.learn_overdispersion(means[:5], means[:5], actual[:5]) is None

@@ -5,7 +5,7 @@ from contextlib import closing
 
 import pytest
 
-from relief.content.approval import trust_line
+from relief.content.approval import approval_status
 from relief.errors import ReliefError
 from relief.report.validation import validation_report
 from relief.store import actions, journal, signoffs
@@ -47,7 +47,7 @@ def test_a_signoff_keeps_its_report_and_does_not_carry_over(complaints):
     report = signoffs.signed_report(entry["entry"])
     assert hashlib.sha256(report).hexdigest() == entry["report_sha256"]
     assert b"Approved by validator@example.com" in report
-    assert "Approved by validator@example.com" in trust_line(run, signoffs.of_run(run)).text
+    assert "Approved by validator@example.com" in approval_status(run, signoffs.of_run(run)).text
     assert signoffs.of_run(refresh(complaints)).empty
 
 
@@ -62,13 +62,13 @@ def test_signing_needs_findings_another_person_and_a_reason_to_override(complain
         with pytest.raises(ReliefError, match=message):
             sign(run, **refused)
     sign(run, override="Accepted for a month")
-    assert "overriding a critical gate" in trust_line(run, signoffs.of_run(run)).text
+    assert "overriding a critical gate" in approval_status(run, signoffs.of_run(run)).text
     assert "Accepted for a month" in relief("report")
 
 
 def test_a_rejection_comes_before_what_the_gates_say(sample_run):
     sign(sample_run, "reject")
-    assert trust_line(sample_run, signoffs.of_run(sample_run)).text.startswith("Rejected by")
+    assert approval_status(sample_run, signoffs.of_run(sample_run)).text.startswith("Rejected by")
     assert "Rejected" in relief("runs")
 
 

@@ -15,14 +15,14 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from relief.domain.coverage import find_span
+from relief.domain.coverage import find_coverage
 from relief.domain.labels import is_blank
 from relief.domain.reconciliation import Source
 from relief.errors import ReliefError
 from relief.ingest.clean import dates, values
 from relief.ingest.clean.codebook import CODED, ROWS, TEXTS, Codebook, encode
-from relief.ingest.formats.readers import read_sheets
-from relief.ingest.formats.source_table import HeaderReader, NoComplaintsError, Sheet
+from relief.ingest.formats.readers import read_tables
+from relief.ingest.formats.source_table import HeaderReader, NoComplaintsError, SourceTable
 from relief.ingest.sources import files
 
 READ_AHEAD = 4
@@ -56,7 +56,7 @@ class Staging:
                     self.notes.append(f"{path.name} is identical to a file already read, so it was not read again.")
                     continue
                 file = Source(name=path.name, size=size, path=path, text_only=text_only)
-                added = [source for content in contents for source in self._add_sheets(content, file, passed_over)]
+                added = [source for content in contents for source in self._add_tables(content, file, passed_over)]
                 if added and not any(source.data_end for source in added):
                     raise ReliefError(f"{path.name} has a header but no complaints.")
                 for source in added:
@@ -64,14 +64,14 @@ class Staging:
         if passed_over and len(self.sources) == before and not optional:
             raise passed_over[0]
 
-    def _add_sheets(
+    def _add_tables(
         self, content: files.Content, file: Source, passed_over: list[NoComplaintsError]
     ) -> Iterator[Source]:
         """A .txt may be a spreadsheet's export, or only a read-me beside the data."""
         try:
             with files.reading(content.name):
-                for sheet in read_sheets(content, self.headers, self.notes.append):
-                    yield self.add(sheet, file.model_copy(update={"name": sheet.name}))
+                for table in read_tables(content, self.headers, self.notes.append):
+                    yield self.add(table, file.model_copy(update={"name": table.name}))
         except NoComplaintsError as refusal:
             if not content.name.lower().endswith(".txt"):
                 raise
@@ -85,7 +85,7 @@ class Staging:
                 codes["word"], codes["blank"], source.fields = company, False, [*source.fields, "company"]
                 self.notes.append(f"{source.name} has no company column, and is taken to be about {company}.")
 
-    def add(self, sheet: Sheet, source: Source) -> Source:
+    def add(self, table: SourceTable, source: Source) -> Source:
         number = len(self.sources)
         books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in CODED}
         per_code = dict.fromkeys(["received", "amount"], np.zeros(1, int))
@@ -95,8 +95,8 @@ class Staging:
             pq.ParquetWriter(self.folder / f"rows-{number}.parquet", ROWS, compression="none", **plain) as row_file,
             pq.ParquetWriter(self.folder / f"texts-{number}.parquet", TEXTS, **plain) as text_file,
         ):
-            for batch in _read_ahead(sheet.batches):
-                rows, texts = encode(batch, number, sheet.name, books)
+            for batch in _read_ahead(table.batches):
+                rows, texts = encode(batch, number, table.name, books)
                 row_file.write_batch(rows)
                 if len(texts):
                     text_file.write_batch(texts)
@@ -109,39 +109,41 @@ class Staging:
         source.read = int(per_code["received"].sum())
         source.fields = source.fields or sorted(fields - {"row"})
         self.sources.append(source)
-        self._interpret(books, source, sheet, per_code["amount"])
-        self._find_span(source, per_code["received"])
+        self._interpret(books, source, table, per_code["amount"])
+        self._find_coverage(source, per_code["received"])
         return source
 
-    def _interpret(self, books: dict[str, Codebook], source: Source, sheet: Sheet, per_amount: np.ndarray) -> None:
+    def _interpret(
+        self, books: dict[str, Codebook], source: Source, table: SourceTable, per_amount: np.ndarray
+    ) -> None:
         rules = self.headers.rules
         words = {field: book.known.to_pylist() for field, book in books.items()}
         meanings = {
-            "received": pd.array(self._read_dates(words["received"], sheet), "date32[pyarrow]"),
+            "received": pd.array(self._read_dates(words["received"], table), "date32[pyarrow]"),
             "response": [values.status(word, rules) for word in words["response"]],
             "tags": [
                 values.tag_group(word, rules) if word or "tags" in source.fields else None for word in words["tags"]
             ],
             "timely": pd.array([values.is_late(word, rules) for word in words["timely"]], "boolean"),
-            "amount": np.array(values.amounts(words["amount"], per_amount, sheet.name), float),
+            "amount": np.array(values.amounts(words["amount"], per_amount, table.name), float),
         }
         for field, book in books.items():
             frame = pd.DataFrame({"word": words[field], "meaning": meanings.get(field)})
             frame = frame.assign(code=frame.index + book.first, blank=frame["word"].map(is_blank))
             self.meanings[field].append(frame)
 
-    def _read_dates(self, words: list[str], sheet: Sheet) -> list[date | None]:
+    def _read_dates(self, words: list[str], table: SourceTable) -> list[date | None]:
         stated = self.headers.rules.date_order
-        bureaus = "month_first" if sheet.bureau_layout and any("/" in word for word in words) else None
-        days = dates.read_dates(words, sheet.name, stated or bureaus)
-        if stated and bureaus and days != dates.read_dates(words, sheet.name, bureaus):
+        bureaus = "month_first" if table.bureau_layout and any("/" in word for word in words) else None
+        days = dates.read_dates(words, table.name, stated or bureaus)
+        if stated and bureaus and days != dates.read_dates(words, table.name, bureaus):
             raise ReliefError(
-                f"{sheet.name}: no date settles which part is the day. Its layout is the Bureau's, which puts the "
+                f"{table.name}: no date settles which part is the day. Its layout is the Bureau's, which puts the "
                 f"month first, but rules/columns.yaml says {stated}. Write its dates like 2026-01-31."
             )
         return days
 
-    def _find_span(self, source: Source, per_date: np.ndarray) -> None:
+    def _find_coverage(self, source: Source, per_date: np.ndarray) -> None:
         codes = self.meanings["received"][-1].assign(rows=per_date)
         unread = codes[codes["meaning"].isna() & ~codes["blank"]]
         dated = codes[codes["rows"] > 0].dropna(subset="meaning")
@@ -151,7 +153,7 @@ class Staging:
                 f"{unread['word'].iloc[0][:40]!r}. Write them like 2026-01-31."
             )
         if len(dated) and not source.data_end:
-            span = find_span(dated.set_index("meaning")["rows"])
+            span = find_coverage(dated.set_index("meaning")["rows"])
             source.data_start, source.data_end = span.start, span.end
 
     def data_end(self) -> date:

@@ -17,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from relief.errors import ReliefError
-from relief.ingest.formats.source_table import REQUIRED, Header, HeaderReader, Sheet, numbered, to_batches
+from relief.ingest.formats.source_table import REQUIRED, Header, HeaderReader, SourceTable, numbered, to_batches
 from relief.ingest.sources.files import Content
 
 SEPARATORS = ",;\t|"
@@ -28,7 +28,7 @@ HEADER_SEARCH_CHARACTERS = 2**17
 csv.field_size_limit(MAX_ROW_BYTES)
 
 
-def read_delimited(content: Content, encoding: str, headers: HeaderReader) -> Sheet:
+def read_delimited(content: Content, encoding: str, headers: HeaderReader) -> SourceTable:
     with content.text(encoding) as stream:
         top = stream.read(HEADER_SEARCH_CHARACTERS)
     found = {
@@ -40,7 +40,7 @@ def read_delimited(content: Content, encoding: str, headers: HeaderReader) -> Sh
     table = _Table(content, encoding, separator, header)
     padded = f"{separator} " in top.splitlines()[header.row - 1]
     batches = table.fast() if content.size > LARGE_BYTES and not padded else table.exact(header.row)
-    return Sheet(content.name, batches, header.bureau_layout)
+    return SourceTable(content.name, batches, header.bureau_layout)
 
 
 class _PairedQuotes(RawIOBase):

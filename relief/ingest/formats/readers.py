@@ -1,4 +1,4 @@
-"""From a file's bytes to its sheets: workbooks, Parquet and JSON here, delimited text next door."""
+"""From a file's bytes to its sheets: workbooks, Parquet and JSON here, delimited text next policy."""
 
 import json
 import re
@@ -18,7 +18,7 @@ from relief.ingest.formats.source_table import (
     BATCH_ROWS,
     HeaderReader,
     NoComplaintsError,
-    Sheet,
+    SourceTable,
     numbered,
     text_array,
     to_batches,
@@ -29,7 +29,7 @@ MAX_WORKBOOK_BYTES = 2 * 10**9
 MAX_JSON_DOCUMENT_BYTES = 250 * 10**6
 
 
-def read_sheets(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[Sheet]:
+def read_tables(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[SourceTable]:
     magic = content.head(4)
     if magic == b"PAR1":
         yield _read_parquet(content, headers)
@@ -41,7 +41,7 @@ def read_sheets(content: Content, headers: HeaderReader, note: Callable[[str], N
         yield _read_text(content, headers)
 
 
-def _read_text(content: Content, headers: HeaderReader) -> Sheet:
+def _read_text(content: Content, headers: HeaderReader) -> SourceTable:
     encoding = content.encoding()
     with content.text(encoding) as stream:
         start = stream.read(2**16).lstrip()
@@ -50,11 +50,11 @@ def _read_text(content: Content, headers: HeaderReader) -> Sheet:
     if start.startswith("<"):
         raise ReliefError(f"{content.name} is a web page or XML, not a table. Export the data as CSV or xlsx.")
     if re.match(r'[{\[]\s*["{}\]]', start) or re.search(r"\.(nd)?jsonl?(\.gz)?$", content.name, re.IGNORECASE):
-        return Sheet(content.name, _json_batches(content.name, _json_records(content, encoding), headers))
+        return SourceTable(content.name, _json_batches(content.name, _json_records(content, encoding), headers))
     return read_delimited(content, encoding, headers)
 
 
-def _read_workbook(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[Sheet]:
+def _read_workbook(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[SourceTable]:
     """Every sheet that holds complaints. Others, such as pivot tables, are named and passed over."""
     refusals = []
     with content.open() as stream:
@@ -76,14 +76,14 @@ def _read_workbook(content: Content, headers: HeaderReader, note: Callable[[str]
                         note(f"{name} was not read: its {cells.height:,} rows have no header that names complaints.")
                     continue
                 rows: Iterator[Any] = islice(cells.iter_rows(preserve_errors=True), header.row, None)
-                yield Sheet(name, to_batches(header, rows, header.row + 1), header.bureau_layout)
+                yield SourceTable(name, to_batches(header, rows, header.row + 1), header.bureau_layout)
         except CalamineError as error:
             raise ReliefError(f"{content.name} is not a workbook that can be read ({error}).") from None
     if len(refusals) == len(titles):
         raise max(refusals, key=lambda refusal: refusal[0])[1]
 
 
-def _read_parquet(content: Content, headers: HeaderReader) -> Sheet:
+def _read_parquet(content: Content, headers: HeaderReader) -> SourceTable:
     with content.open() as stream:
         header = headers.check(content.name, headers.match(pq.read_schema(stream).names))
     names = {field: header.names[position] for field, position in header.positions.items()}
@@ -96,7 +96,7 @@ def _read_parquet(content: Content, headers: HeaderReader) -> Sheet:
                 yield numbered({field: _as_text(batch[name]) for field, name in names.items()}, row)
                 row += len(batch)
 
-    return Sheet(content.name, batches(), header.bureau_layout)
+    return SourceTable(content.name, batches(), header.bureau_layout)
 
 
 def _as_text(column: pa.Array) -> pa.Array:

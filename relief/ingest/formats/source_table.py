@@ -51,7 +51,7 @@ class NoComplaintsError(ReliefError):
 
 
 @dataclass
-class Sheet:
+class SourceTable:
     name: str
     batches: Iterator[pa.RecordBatch]
     """Text columns named by field, and `row`: the number that a spreadsheet would show."""

@@ -7,7 +7,7 @@ import pyarrow as pa
 from relief.domain.fields import COMPLAINT_ID
 from relief.domain.reconciliation import Source
 from relief.ingest.clean.staging import Staging
-from relief.ingest.formats.source_table import Sheet
+from relief.ingest.formats.source_table import SourceTable
 from relief.ingest.merge.duplicates import HAS_ID
 
 AS_FILED = f"""
@@ -37,8 +37,8 @@ def carry(
                 f"{source.name} was read again, in place of its {count['without_id']:,} stored rows without IDs."
             )
         if not source.text_only and (count["with_id"] or not read_again):
-            sheet = Sheet(source.name, stream(AS_FILED, {"source": number, "read_again": read_again}))
-            staging.add(sheet, source.model_copy(update={"carried": True}))
+            table = SourceTable(source.name, stream(AS_FILED, {"source": number, "read_again": read_again}))
+            staging.add(table, source.model_copy(update={"carried": True}))
 
 
 def _is_copy(new: Source, old: Source) -> bool:

@@ -10,7 +10,7 @@ import streamlit as st
 from relief import rules
 from relief.errors import ReliefError
 from relief.store.journal import local_user
-from relief.ui.server.auth import HOW_TO_GET_IN, door
+from relief.ui.server.auth import HOW_TO_GET_IN, policy
 
 Role = Literal["viewer", "validator", "owner"]
 
@@ -38,14 +38,16 @@ def roles_for(claims: Mapping[str, Any], access: rules.Access) -> set[str]:
 
 
 def current_user() -> User | None:
-    if not door.sign_in:
-        return User(local_user(), set(get_args(Role)), signed_in=False) if door.has_token(st.context.cookies) else None
+    if not policy.sign_in:
+        return (
+            User(local_user(), set(get_args(Role)), signed_in=False) if policy.has_token(st.context.cookies) else None
+        )
     claims: dict[str, Any] = st.user.to_dict()
     # Streamlit's cookie lasts 30 days, whatever the provider said.
     if not claims.get("is_logged_in") or claims.get("exp", 0) <= time.time():
         return None
     roles = roles_for(claims, rules.load(rules.Access))
-    door.allow_downloads(st.context.cookies, claims["exp"] if roles else 0)
+    policy.allow_downloads(st.context.cookies, claims["exp"] if roles else 0)
     return User(claims.get("email") or claims["sub"], roles, signed_in=True)
 
 
@@ -69,7 +71,7 @@ def _turn_away(user: User | None) -> NoReturn:
     if user:
         st.text(f"{user.name} has no access. Ask the owner to list you in rules/access.yaml.")
         st.button("Sign out", on_click=st.logout)
-    elif door.sign_in:
+    elif policy.sign_in:
         st.text("Sign in to continue.")
         st.button("Sign in", on_click=st.login, type="primary")
     else:

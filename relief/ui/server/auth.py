@@ -25,7 +25,7 @@ SIGN_IN_COOKIE = "_streamlit_user"
 
 
 @dataclass
-class Door:
+class AuthPolicy:
     """How this server admits people. Until `relief serve` sets it, nobody is admitted."""
 
     token: str = ""
@@ -56,7 +56,7 @@ class Door:
         return not is_file or self.download_passes.get(request.cookies.get(SIGN_IN_COOKIE, ""), 0) > time.time()
 
 
-door = Door()
+policy = AuthPolicy()
 
 
 def sign_in_settings() -> dict[str, Any] | None:
@@ -73,7 +73,7 @@ def sign_in_settings() -> dict[str, Any] | None:
     return auth
 
 
-class Doorway:
+class AuthMiddleware:
     def __init__(self, app: ASGIApp) -> None:
         self.app = app
 
@@ -83,11 +83,11 @@ class Doorway:
 
     def _handler(self, request: HTTPConnection) -> ASGIApp:
         is_http = request.scope["type"] == "http"
-        if is_http and door.token and "token" in request.query_params:
+        if is_http and policy.token and "token" in request.query_params:
             return _exchange(request)
-        if door.admits(request):
+        if policy.admits(request):
             return self.app
-        advice = "Sign in first." if door.sign_in else HOW_TO_GET_IN
+        advice = "Sign in first." if policy.sign_in else HOW_TO_GET_IN
         return (
             HTMLResponse(f"<title>Relief</title><h1>Relief</h1><p>{advice}</p>", 403)
             if is_http
@@ -99,7 +99,7 @@ def _exchange(request: HTTPConnection) -> Response:
     """Swap a right token for the cookie, and drop it from the address so that it stays out of shared links."""
     rest = urlencode([(key, value) for key, value in request.query_params.multi_items() if key != "token"])
     response = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")) + f"?{rest}" * bool(rest), 303)
-    if hmac.compare_digest(request.query_params["token"].encode(), door.token.encode()):
+    if hmac.compare_digest(request.query_params["token"].encode(), policy.token.encode()):
         secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
-        response.set_cookie(*door.cookie, httponly=True, samesite="lax", secure=secure)
+        response.set_cookie(*policy.cookie, httponly=True, samesite="lax", secure=secure)
     return response

@@ -39,9 +39,9 @@ def serve(address: str, port: int, *, browser: bool) -> None:
     if oidc := auth.sign_in_settings():
         link = oidc["redirect_uri"].removesuffix("oauth2callback")
     else:
-        auth.door.token = os.environ.get("RELIEF_TOKEN") or secrets.token_urlsafe(24)
-        link = f"http://{host}:{port}/?{urlencode({'token': auth.door.token})}"
-    auth.door.sign_in = bool(oidc)
+        auth.policy.token = os.environ.get("RELIEF_TOKEN") or secrets.token_urlsafe(24)
+        link = f"http://{host}:{port}/?{urlencode({'token': auth.policy.token})}"
+    auth.policy.sign_in = bool(oidc)
 
     @asynccontextmanager
     async def announce(app: Any) -> AsyncIterator[None]:
@@ -54,7 +54,7 @@ def serve(address: str, port: int, *, browser: bool) -> None:
     # Given a function and not a script, Streamlit never runs a file in pages/ without app.py.
     app = st.App(
         _run_app,
-        middleware=[Middleware(auth.Doorway)],
+        middleware=[Middleware(auth.AuthMiddleware)],
         lifespan=announce,
         on_script_error=show_error,
         secrets={"auth": oidc} if oidc else None,
@@ -74,7 +74,7 @@ def _warm_up() -> None:
         run = live_run()
         for by_sub_issue in (False, True):
             ranking(run, View(by_sub_issue=by_sub_issue))
-        queue(run, View(), rules.load(rules.Routing).capacity)
+        queue(run, View(), rules.load(rules.Routing).queue_size)
 
 
 def _open_browser(link: str) -> None:
