@@ -16,7 +16,7 @@ from relief.models import forecast
 from relief.models.cells import Cells, count_cells
 from relief.models.challenger import Features, fit_challenger, sample_narratives
 from relief.models.masking import mask
-from relief.models.metadata import BENCHMARK_RECIPES, Fit, FormModel
+from relief.models.metadata import Fit, FormModel
 from relief.models.scored import Scored
 from relief.models.split import split_months
 from relief.rules import RunRules
@@ -82,8 +82,10 @@ class _Training:
 
     def fit_forms(self, metadata: FormModel) -> None:
         """The evaluation and serving fits of the metadata model and each benchmark."""
+        from relief.models.benchmarks import Benchmark  # Here, so that scikit-learn loads while the backtest runs.
+
         models = {METADATA: metadata} | {
-            name: FormModel(self.cells, stages, self.rules.model.features) for name, stages in BENCHMARK_RECIPES.items()
+            name: Benchmark(self.cells, name, self.rules.model.features) for name in BENCHMARKS
         }
         cells, tables = self._with_segments(self.cells.by_month), []
         for name, model in models.items():
@@ -99,7 +101,7 @@ class _Training:
             )
             if name == METADATA:
                 self.scored.append(scored)
-                sql.save(self.con, "coefficients", model.coefficients(evaluation=evaluation, serving=serving))
+                sql.save(self.con, "coefficients", metadata.coefficients(evaluation=evaluation, serving=serving))
         sql.save(self.con, "form_scores", pd.concat(tables))
 
     def fit_challengers(self) -> Narratives:

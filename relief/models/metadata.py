@@ -1,4 +1,4 @@
-"""Models of the form alone: the metadata model and the two benchmarks are three recipes for one regression."""
+"""The metadata model: a logistic regression on the form's fields, fitted in stages that each correct the last."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -24,7 +24,8 @@ def one_hot_recipe(fields: Sequence[str], prior_sd: float = 1, intercept_prior_s
     return Stage.model_validate({"half_life_months": None, "intercept_spread": intercept_prior_sd, "terms": terms})
 
 
-BENCHMARK_RECIPES = {"plain": [one_hot_recipe(PLAIN_FIELDS)], "base_rate": [one_hot_recipe([])]}
+BENCHMARK_RECIPES = {"plain": [one_hot_recipe(PLAIN_FIELDS)]}
+"""The plain benchmark as a recipe for our solver, for comparing recipes. A refresh fits it with scikit-learn."""
 
 
 class Design:

@@ -78,6 +78,14 @@ def test_the_plain_benchmark_is_scikit_learns_default_regression(complaints):
     assert test["score"].to_numpy() == pytest.approx(expected, abs=1e-5)
 
 
+@pytest.mark.parametrize(("benchmark", "features"), [("base_rate", ["product"]), ("plain", ["sub_issue"])])
+def test_a_benchmark_without_fields_gives_the_training_months_relief_rate(complaints, benchmark, features):
+    set_rules("model", features=features)
+    refresh(complaints)
+    train = export("scores").query("model == @benchmark and split == 'train'")
+    assert train["score"].to_numpy() == pytest.approx(train["outcome"].mean(), abs=1e-8)
+
+
 def test_nothing_leaks_into_test_scores(complaints):
     def test_scores(frame, name):
         new_home(name)
