@@ -22,7 +22,7 @@ from relief.models.split import split_months
 from relief.rules import RunRules
 from relief.store.manifest import ModelCard, Narratives
 from relief.validation.backtest import backtest
-from relief.validation.evidence import evidence, gate_table
+from relief.validation.evidence import Evidence, evidence, gate_table
 from relief.validation.fairness import proxy_values
 from relief.validation.gates import conclusion
 
@@ -58,7 +58,7 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
         "strays": cells.strays,
         "coverage": forecast.completeness(by_issue, cells.date_coverage, cells.date_coverage.end).tolist(),
         "first_mature_period": cells.periods_since(training.mature[-1]),
-        "spreads": replay.spreads,
+        "spreads": replay.overdispersion,
         "narratives": narratives,
         "models": training.cards,
     }
@@ -154,7 +154,7 @@ class _Training:
     def _score(self, name: str, cells: pd.DataFrame, score: np.ndarray, serving_score: np.ndarray) -> Scored:
         return Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.flag_rate)
 
-    def gather_evidence(self) -> list[dict[str, pd.DataFrame]]:
+    def gather_evidence(self) -> list[Evidence]:
         benchmarks = {name: self.fits[name][0].scores for name in [METADATA, *BENCHMARKS]}
         found = []
         for scored in self.scored:
@@ -162,17 +162,18 @@ class _Training:
             found.append(evidence(scored, others, pd.Timestamp(self.cells.date_coverage.end), self.rules))
         return found
 
-    def judge(self, found: list[dict[str, pd.DataFrame]], backtest_summary: pd.DataFrame) -> None:
-        for scored, tables in zip(self.scored, found, strict=True):
-            tables["gates"] = gate_table(scored.model, tables, backtest_summary, self.rules)
+    def judge(self, found: list[Evidence], backtest_summary: pd.DataFrame) -> None:
+        stored = [each.tables() for each in found]
+        for scored, each, tables in zip(self.scored, found, stored, strict=True):
+            tables["gates"] = gate_table(scored.model, each, backtest_summary, self.rules)
             self.cards[scored.model] = ModelCard(
                 cutoff=scored.cutoff,
                 serving_cutoff=scored.serving_cutoff,
                 conclusion=conclusion(tables["gates"]),
                 text_spread=self.text_spreads.get(scored.model),
             )
-        for name in found[0]:
-            sql.save(self.con, name, pd.concat([tables[name] for tables in found], ignore_index=True))
+        for name in stored[0]:
+            sql.save(self.con, name, pd.concat([tables[name] for tables in stored], ignore_index=True))
 
     def describe_data(self) -> None:
         """The months, the proxy labels in use, and the labels that the serving fit never met."""

@@ -1,34 +1,33 @@
-"""AUROC on cells, with DeLong's variance.
+"""AUROC from counts, with DeLong's variance.
 
-AUROC is the chance that a relief case outscores another complaint, ties counting half. Each cell has two
-placements: the share of other complaints that it outscores, and the share of relief cases that outscore it.
+AUROC is the probability that a positive outscores a negative, ties counting half. Each row of counts has a score and
+two placements: the share of negatives that it outscores, and the share of positives that outscore it.
 """
 
 import numpy as np
-import pandas as pd
 
-from relief.stats.intervals import divide
+from relief.stats.intervals import Estimate, divide
 
 
-def auroc_by(cells: pd.DataFrame, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def auroc_by(
+    scores: np.ndarray, positives: np.ndarray, negatives: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """AUROC and its variance in each group, numbered from 0."""
-    return _delong(cells, groups, *_placements(cells, "score", groups))
+    return _delong(positives, negatives, groups, *_placements(scores, positives, negatives, groups))
 
 
-def auroc_gain(cells: pd.DataFrame, benchmark: str) -> tuple[float, float]:
-    """AUROC above a benchmark's on the same complaints, and the variance of that paired difference."""
-    groups = np.zeros(len(cells), int)
-    ours, theirs = (np.array(_placements(cells, column, groups)) for column in ("score", benchmark))
-    gain, variance = _delong(cells, groups, *(ours - theirs))
-    return float(gain[0]), float(variance[0])
+def auroc_gain(scores: np.ndarray, other_scores: np.ndarray, positives: np.ndarray, negatives: np.ndarray) -> Estimate:
+    """The AUROC of `scores` less that of `other_scores`, with an interval for that paired difference."""
+    groups = np.zeros(len(scores), int)
+    ours, theirs = (np.array(_placements(each, positives, negatives, groups)) for each in (scores, other_scores))
+    gain, variance = _delong(positives, negatives, groups, *(ours - theirs))
+    return Estimate.normal(float(gain[0]), float(variance[0]))
 
 
-def _counts(cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    return cells["relief"].to_numpy(float), (cells["closed"] - cells["relief"]).to_numpy(float)
-
-
-def _placements(cells: pd.DataFrame, column: str, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    distinct, rank = np.unique(cells[column], return_inverse=True)
+def _placements(
+    scores: np.ndarray, positives: np.ndarray, negatives: np.ndarray, groups: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    distinct, rank = np.unique(scores, return_inverse=True)
     ties, tie = np.unique(groups * len(distinct) + rank, return_inverse=True)
     group_of_tie = ties // max(len(distinct), 1)
 
@@ -37,20 +36,18 @@ def _placements(cells: pd.DataFrame, column: str, groups: np.ndarray) -> tuple[n
         below = in_tie.cumsum() - in_tie / 2 - (in_group.cumsum() - in_group)[group_of_tie]
         return divide(below, in_group[group_of_tie])[tie]
 
-    cases, others = _counts(cells)
-    return share_below(others), 1 - share_below(cases)
+    return share_below(negatives), 1 - share_below(positives)
 
 
 def _delong(
-    cells: pd.DataFrame, groups: np.ndarray, outscores: np.ndarray, outscored: np.ndarray
+    positives: np.ndarray, negatives: np.ndarray, groups: np.ndarray, outscores: np.ndarray, outscored: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     def total(values: np.ndarray) -> np.ndarray:
         return np.bincount(groups, values, minlength=1)
 
-    cases, others = _counts(cells)
-    mean = divide(total(cases * outscores), total(cases))
+    mean = divide(total(positives * outscores), total(positives))
     variances = [
         divide(total(counts * (placement - mean[groups]) ** 2), total(counts) * (total(counts) - 1))
-        for counts, placement in ((cases, outscores), (others, outscored))
+        for counts, placement in ((positives, outscores), (negatives, outscored))
     ]
     return mean, variances[0] + variances[1]

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr, stdtrit, xlogy
+from scipy.special import xlogy
 
 from relief.domain.fields import DEFAULT_WINDOW, METADATA, PERIOD_DAYS, SEED, WINDOWS
 from relief.models import forecast
@@ -15,22 +15,25 @@ from relief.models.forecast import YEAR
 from relief.models.metadata import FormModel
 from relief.models.split import MIN_MONTHS, MIN_TRAINING_CASES, counted_months, mature_months
 from relief.rules import RunRules
-from relief.stats.intervals import divide, estimate
-from relief.validation.calibration import SIMULATIONS
+from relief.stats.intervals import Columns, divide
+from relief.stats.ratios import ratio_of_sums
 
 QUARTER = DEFAULT_WINDOW // PERIOD_DAYS
 METHODS = [METADATA, "volume", "last_count", "pivot"]
 FLOOR = 0.1
 """Added to every forecast, so that one of zero has a finite deviance."""
 TOLERANCE = 1e-6
+"""Looser than the stored fits', for speed. On 20 million complaints it leaves scores within 1e-4 of the optimum's."""
 
 
 @dataclass
 class Backtest:
     quarters: pd.DataFrame
+    """A row for each origin and method. `caught` counts the relief cases in the ten issues that it ranked highest."""
     summary: pd.DataFrame
-    spreads: dict[int, float | None]
-    """The range's spread for each window, or None where there were too few forecasts to learn it."""
+    """A row for each method, over all quarters."""
+    overdispersion: dict[int, float | None]
+    """The likely range's overdispersion for each window, or None where too few forecasts were made to estimate it."""
 
 
 def backtest(model: FormModel, last_mature: pd.Timestamp, rules: RunRules) -> Backtest:
@@ -39,7 +42,8 @@ def backtest(model: FormModel, last_mature: pd.Timestamp, rules: RunRules) -> Ba
     forecasts = pd.concat(made, ignore_index=True) if made else pd.DataFrame(columns=list(columns)).astype(columns)
     sizeable = forecasts[forecasts[METADATA] * DEFAULT_WINDOW / forecasts["window"] >= rules.ranking.sizeable_cases]
 
-    def spread(window: int, origin: float = -np.inf) -> float | None:
+    def overdispersion(window: int, origin: float = -np.inf) -> float | None:
+        """Estimated from the forecasts whose outcomes were known at `origin`, or by default from all."""
         settled = sizeable["origin"] - (window + rules.model.maturity.days) / PERIOD_DAYS >= origin
         known = sizeable[(sizeable["window"] == window) & settled]
         return forecast.learn_overdispersion(*known[[METADATA, "with_bursts", "actual"]].to_numpy().T)
@@ -47,14 +51,14 @@ def backtest(model: FormModel, last_mature: pd.Timestamp, rules: RunRules) -> Ba
     rows = []
     for origin, quarter in forecasts[forecasts["window"] == DEFAULT_WINDOW].groupby("origin"):
         ranged = quarter[quarter.index.isin(sizeable.index)]
-        known_spread = spread(DEFAULT_WINDOW, origin) or rules.ranking.assumed_overdispersion
-        low, high = forecast.likely_range(ranged[METADATA].to_numpy(), ranged["with_bursts"].to_numpy(), known_spread)
+        known = overdispersion(DEFAULT_WINDOW, origin) or rules.ranking.assumed_overdispersion
+        low, high = forecast.likely_range(ranged[METADATA].to_numpy(), ranged["with_bursts"].to_numpy(), known)
         shared = {"ranged": len(ranged), "held": ranged["actual"].between(low, high).sum()}
         day = pd.Timestamp(model.cells.date_coverage.end - timedelta(int(origin) * PERIOD_DAYS))
         rows += [{"origin": day, "method": method, **_errors(quarter, method), **shared} for method in METHODS]
     quarters = pd.DataFrame(rows, columns=["origin", "method", "deviance", "caught", "relief", "ranged", "held"])
     return Backtest(
-        quarters.sort_values("origin"), _summarise(quarters), {window: spread(window) for window in WINDOWS}
+        quarters.sort_values("origin"), _summarise(quarters), {window: overdispersion(window) for window in WINDOWS}
     )
 
 
@@ -75,7 +79,10 @@ def _errors(quarter: pd.DataFrame, method: str) -> dict[str, float]:
 
 
 def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.DataFrame]:
-    """For each origin and window: every active issue's forecasts and the relief that followed."""
+    """For each origin and window: every active issue's forecasts and the relief that followed.
+
+    An origin is the day on which a forecast is made, counted in periods back from the data's end.
+    """
     cells, issues = model.cells, model.cells.issues
     origins = newest + QUARTER * np.arange(rules.ranking.backtest_quarters, 0, -1)
     by_form, relief, closed = (
@@ -83,29 +90,28 @@ def _forecasts(model: FormModel, newest: int, rules: RunRules) -> Iterator[pd.Da
     )
     complaints, relief = (issues @ by_form).toarray(), (issues @ relief).toarray()
     totals, closed = complaints.sum(axis=0), closed.sum(axis=0)
-    present = forecast.completeness(complaints, cells.date_coverage, cells.date_coverage.end)
+    completeness_now = forecast.completeness(complaints, cells.date_coverage, cells.date_coverage.end)
     fit = None
     for origin in origins:
         day = cells.date_coverage.end - timedelta(int(origin) * PERIOD_DAYS)
         mature, past = mature_months(cells.months, day, rules.model.maturity), slice(origin, origin + YEAR)
-        taught = cells.months.loc[mature, "relief"].sum()
-        counted, covered = (
-            counted_months(cells.months, mature),
-            forecast.completeness(complaints[:, past], cells.date_coverage, day),
-        )
-        if len(counted) < MIN_MONTHS or taught < MIN_TRAINING_CASES or not covered[:QUARTER].any():
+        relief_trained_on = cells.months.loc[mature, "relief"].sum()
+        counted = counted_months(cells.months, mature)
+        completeness_then = forecast.completeness(complaints[:, past], cells.date_coverage, day)
+        if len(counted) < MIN_MONTHS or relief_trained_on < MIN_TRAINING_CASES or not completeness_then[:QUARTER].any():
             continue
         fit = model.fit(mature, fit, TOLERANCE)
         scores = (issues.multiply(fit.scores) @ by_form[:, past]).toarray()
-        volume = complaints[:, origin : origin + QUARTER].sum(axis=1) / present[origin : origin + QUARTER].mean()
+        last_quarter = slice(origin, origin + QUARTER)
+        volume = complaints[:, last_quarter].sum(axis=1) / completeness_now[last_quarter].mean()
         baselines = _baselines(cells, counted, volume)
         for window in WINDOWS:
             ahead = slice(origin - window // PERIOD_DAYS, origin)
             known = closed[ahead].sum() >= rules.model.maturity.settled_share * totals[ahead].sum() > 0
-            if ahead.start < newest or not known or present[ahead].min() < 1:
+            if ahead.start < newest or not known or completeness_now[ahead].min() < 1:
                 continue
             expected, with_bursts = forecast.expected_relief(
-                scores, complaints[:, past], covered, window, rules.ranking.pace
+                scores, complaints[:, past], completeness_then, window, rules.ranking.pace
             )
             actual = relief[:, ahead].sum(axis=1)
             frame = pd.DataFrame({METADATA: expected, "with_bursts": with_bursts, "actual": actual, **baselines})
@@ -127,16 +133,12 @@ def _baselines(cells: Cells, mature: pd.DatetimeIndex, volume: np.ndarray) -> di
 
 
 def _summarise(quarters: pd.DataFrame) -> pd.DataFrame:
-    """Each method against ours. Intervals resample whole quarters, the same ones for both sides of a ratio."""
+    """Each baseline against the metadata model. Intervals resample whole quarters, the same ones for both sides of a ratio."""
     count = quarters["origin"].nunique()
     by_method = {method: rows.sort_values("origin") for method, rows in quarters.groupby("method")}
-    draws = np.random.default_rng(SEED).integers(max(count, 1), size=(SIMULATIONS, count))
 
-    def ratio(name: str, top: pd.Series, bottom: pd.Series) -> dict[str, float]:
-        resampled = divide(top.to_numpy()[draws].sum(axis=1), bottom.to_numpy()[draws].sum(axis=1))
-        resampled = resampled[~np.isnan(resampled)]
-        limits = np.quantile(resampled, _tails(count)) if count > 2 and resampled.size else (np.nan, np.nan)
-        return estimate(name, float(divide(top.sum(), bottom.sum())), *limits)
+    def ratio(name: str, top: pd.Series, bottom: pd.Series) -> Columns:
+        return ratio_of_sums(top.to_numpy(), bottom.to_numpy(), SEED).columns(name)
 
     summary = []
     for method in METHODS if count else ():
@@ -152,9 +154,3 @@ def _summarise(quarters: pd.DataFrame) -> pd.DataFrame:
             )
         )
     return pd.DataFrame(summary) if summary else pd.DataFrame({"method": pd.array([], "str")})
-
-
-def _tails(count: int) -> tuple[float, float]:
-    """Percentiles widened as Student's t is, since plain ones are too narrow for a few quarters."""
-    tail = float(ndtr(np.sqrt(count / (count - 1)) * stdtrit(count - 1, 0.025)))
-    return tail, 1 - tail

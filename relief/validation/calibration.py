@@ -1,4 +1,4 @@
-"""Do the scores mean what they say?"""
+"""Calibration: whether complaints scored at 10% end in relief 10% of the time."""
 
 import numpy as np
 import pandas as pd
@@ -7,10 +7,9 @@ from scipy.special import expit, logit
 
 from relief.domain.fields import SEED
 from relief.models.logistic import fit_logistic
-from relief.stats.intervals import estimate, normal, proportion
+from relief.stats.intervals import SIMULATIONS, BiasedEstimate, Estimate, proportion
 
 BINS = 10
-SIMULATIONS = 2000
 
 
 def reliability(cells: pd.DataFrame) -> pd.DataFrame:
@@ -27,14 +26,14 @@ def reliability(cells: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def ece(bins: pd.DataFrame) -> dict[str, float]:
-    """Expected calibration error: the mean absolute gap between the bins' scores and rates, weighted by count.
+def ece(bins: pd.DataFrame) -> BiasedEstimate:
+    """Expected calibration error: the mean of |mean score - event rate| over the bins, weighted by their counts.
 
-    `ece_noise` is what perfect scores would stay under 19 times in 20. The measured error is within the noise in
-    the rates of the true one, by the triangle inequality, which gives a cautious interval.
+    `noise` is simulated from perfectly calibrated scores. The interval is plus and minus the simulated sampling error
+    in the bins' rates. That is cautious: by the triangle inequality, the true error can be no further away.
     """
     if bins.empty:
-        return estimate("ece", np.nan, np.nan, np.nan) | {"ece_noise": np.nan}
+        return BiasedEstimate()
     counts = bins["complaints"].to_numpy()
 
     def noise(rates: pd.Series) -> float:
@@ -43,18 +42,19 @@ def ece(bins: pd.DataFrame) -> dict[str, float]:
 
     error = float(np.average((bins["mean_score"] - bins["event_rate"]).abs(), weights=counts))
     margin = noise((bins["relief"] + 0.5) / (counts + 1))
-    return estimate("ece", error, max(0, error - margin), error + margin) | {"ece_noise": noise(bins["mean_score"])}
+    return BiasedEstimate(error, max(0, error - margin), error + margin, noise(bins["mean_score"]))
 
 
-def slope_and_intercept(cells: pd.DataFrame) -> dict[str, float]:
+def slope_and_intercept(cells: pd.DataFrame) -> tuple[Estimate, Estimate]:
     """The slope of outcomes on the scores' log-odds (ideally 1), and the intercept with the slope at 1 (ideally 0)."""
     tied = cells.groupby("score")[["closed", "relief"]].sum()
     closed, relief = tied["closed"].to_numpy(float), tied["relief"].to_numpy(float)
     if len(tied) < 2 or not 0 < relief.sum() < closed.sum():
-        return normal("slope", np.nan, np.nan) | normal("intercept", np.nan, np.nan)
+        return Estimate(), Estimate()
     log_odds = logit(tied.index.to_numpy().clip(1e-12, 1 - 1e-12))
 
     def last_weight(*columns: np.ndarray) -> tuple[float, float]:
+        """The last column's weight and its variance, with the log-odds as offset and next to no penalty."""
         design, prior_sd = np.column_stack(columns), np.full(len(columns), 1000.0)
         weights = fit_logistic(sparse.csr_array(design), closed, relief, prior_sd, log_odds)
         probability = expit(log_odds + design @ weights)
@@ -63,4 +63,4 @@ def slope_and_intercept(cells: pd.DataFrame) -> dict[str, float]:
 
     ones = np.ones(len(tied))
     change, variance = last_weight(ones, log_odds)
-    return normal("slope", 1 + change, variance) | normal("intercept", *last_weight(ones))
+    return Estimate.normal(1 + change, variance), Estimate.normal(*last_weight(ones))

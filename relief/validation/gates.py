@@ -3,15 +3,42 @@
 import math
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
-from typing import Any
+from typing import Literal, Self
 
 import pandas as pd
 
-from relief.domain.fields import METADATA, NO_TAG
+from relief.domain.fields import METADATA, NO_TAG, SEED
 from relief.errors import ReliefError
 from relief.rules import GateRules
+from relief.stats.intervals import BiasedEstimate, Estimate
+from relief.stats.ratios import lowest_over_highest
 from relief.validation.baselines import best_baseline, left_out_note
-from relief.validation.fairness import lowest_over_highest
+
+Result = Literal["pass", "fail", "insufficient"]
+
+
+@dataclass(frozen=True)
+class Performance:
+    """The figures that the gates need from a model's metrics on the test months."""
+
+    relief: int
+    flagged: int
+    auroc: Estimate
+    auroc_gain: Estimate
+    lift: Estimate
+    ece: BiasedEstimate
+
+    @classmethod
+    def from_row(cls, row: pd.Series) -> Self:
+        """From a row of the `metrics` table."""
+        return cls(
+            relief=int(row["relief"]),
+            flagged=int(row["flagged"]),
+            auroc=Estimate.from_row(row, "auroc"),
+            auroc_gain=Estimate.from_row(row, "auroc_gain"),
+            lift=Estimate.from_row(row, "lift"),
+            ece=BiasedEstimate.from_row(row, "ece"),
+        )
 
 
 @dataclass
@@ -19,19 +46,20 @@ class Findings:
     """What the gates of one model are measured from."""
 
     rules: GateRules
-    test: dict[str, Any]
-    """The model's metrics on the test months."""
+    test: Performance
     tag_groups: pd.DataFrame
     backtest: pd.DataFrame
 
 
 @dataclass
 class Reading:
+    """What was measured for one gate or monitoring trigger, before it is compared with its threshold."""
+
     measured: float = math.nan
     low: float = math.nan
     high: float = math.nan
     noise: float = math.nan
-    """How bad a value chance alone would give, for a measure that small samples bias."""
+    """For a measure that small samples bias: the value that a faultless model would beat 19 times in 20."""
     lacking: str = ""
     """Why there is too little evidence to judge, if there is."""
     note: str = ""
@@ -45,46 +73,62 @@ class GateKind:
     applies: Callable[[str], bool] = lambda model: True
 
 
-def _metric(name: str) -> Callable[[Findings], Reading]:
-    def read(findings: Findings) -> Reading:
-        test, needed = findings.test, findings.rules.min_relief
-        lacking = f"The test months have {test['relief']:,} relief cases; {needed:,} are needed."
-        low, high, noise = (test.get(f"{name}_{part}", math.nan) for part in ("low", "high", "noise"))
-        return Reading(test[name], low, high, noise, lacking=lacking if test["relief"] < needed else "")
+def _reading(figure: Estimate, findings: Findings) -> Reading:
+    """A figure from the test months, which counts only if they have enough relief cases."""
+    noise = figure.noise if isinstance(figure, BiasedEstimate) else math.nan
+    reading = Reading(figure.value, figure.low, figure.high, noise)
+    relief, needed = findings.test.relief, findings.rules.min_relief
+    if relief < needed:
+        return replace(reading, lacking=f"The test months have {relief:,} relief cases; {needed:,} are needed.")
+    return reading
 
-    return read
+
+def _auroc(findings: Findings) -> Reading:
+    return _reading(findings.test.auroc, findings)
+
+
+def _ece(findings: Findings) -> Reading:
+    return _reading(findings.test.ece, findings)
 
 
 def _lift(findings: Findings) -> Reading:
-    reading, flagged, needed = _metric("lift")(findings), findings.test["flagged"], findings.rules.min_flagged
+    reading, flagged, needed = _reading(findings.test.lift, findings), findings.test.flagged, findings.rules.min_flagged
     if flagged < needed and not reading.lacking:
         return replace(reading, lacking=f"The test months have {flagged} flagged complaints; {needed} are needed.")
     return reading
 
 
 def _gain(findings: Findings) -> Reading:
-    reading, needed = _metric("auroc_gain")(findings), findings.rules.min_relief_for_close_gain
+    reading, needed = _reading(findings.test.auroc_gain, findings), findings.rules.min_relief_for_close_gain
     close = reading.low < findings.rules.gates["auroc_gain"].threshold < reading.high
-    if close and findings.test["relief"] < needed and not reading.lacking:
+    if close and findings.test.relief < needed and not reading.lacking:
         return replace(
             reading,
-            lacking=f"{findings.test['relief']} relief cases cannot settle so close a call; {needed} are needed.",
+            lacking=f"{findings.test.relief} relief cases cannot settle so close a call; {needed} are needed.",
         )
     return reading
 
 
-def _ratio(rate: str, total: str) -> Callable[[Findings], Reading]:
-    def read(findings: Findings) -> Reading:
-        groups, needed = findings.tag_groups, findings.rules.min_group_relief
-        if not (groups["tag_group"] != NO_TAG).any():
-            return Reading(lacking="No closed complaint in the test months has a tag.")
-        counted, note = groups[groups["counted"]], left_out_note(groups, needed)
-        if len(counted) < 2:
-            return Reading(lacking="Fewer than two tag groups have enough relief cases.", note=note)
-        ratio = lowest_over_highest((counted[rate] * counted[total]).round().to_numpy(), counted[total].to_numpy())
-        return Reading(ratio.value, ratio.low, ratio.high, ratio.noise, note=note)
+def _demographic_parity_ratio(findings: Findings) -> Reading:
+    """The lowest flag rate over the highest, among tag groups: Fairlearn's `demographic_parity_ratio`."""
+    return _ratio_among_groups(findings, "flag_rate", "complaints")
 
-    return read
+
+def _equal_opportunity_ratio(findings: Findings) -> Reading:
+    """The lowest recall over the highest, among tag groups: Fairlearn's `equal_opportunity_ratio`."""
+    return _ratio_among_groups(findings, "recall", "relief")
+
+
+def _ratio_among_groups(findings: Findings, rate: str, total: str) -> Reading:
+    """`rate` and its denominator `total` are columns of the tag audit. Groups with few relief cases are left out."""
+    groups, needed = findings.tag_groups, findings.rules.min_group_relief
+    if not (groups["tag_group"] != NO_TAG).any():
+        return Reading(lacking="No closed complaint in the test months has a tag.")
+    counted, note = groups[groups["counted"]], left_out_note(groups, needed)
+    if len(counted) < 2:
+        return Reading(lacking="Fewer than two tag groups have enough relief cases.", note=note)
+    ratio = lowest_over_highest((counted[rate] * counted[total]).round().to_numpy(), counted[total].to_numpy(), SEED)
+    return Reading(ratio.value, ratio.low, ratio.high, ratio.noise, note=note)
 
 
 def _ranking_skill(findings: Findings) -> Reading:
@@ -100,10 +144,10 @@ def _ranking_skill(findings: Findings) -> Reading:
 GATES = {
     "auroc_gain": GateKind("AUROC above the metadata model", _gain, applies=lambda model: model != METADATA),
     "lift": GateKind("Lift at the operating point", _lift),
-    "auroc": GateKind("AUROC", _metric("auroc")),
-    "flag_rate_ratio": GateKind("Lowest over highest flag rate by tag", _ratio("flag_rate", "complaints")),
-    "ece": GateKind("Expected calibration error", _metric("ece"), at_most=True),
-    "recall_ratio": GateKind("Lowest over highest recall by tag", _ratio("recall", "relief")),
+    "auroc": GateKind("AUROC", _auroc),
+    "flag_rate_ratio": GateKind("Lowest over highest flag rate by tag", _demographic_parity_ratio),
+    "ece": GateKind("Expected calibration error", _ece, at_most=True),
+    "recall_ratio": GateKind("Lowest over highest recall by tag", _equal_opportunity_ratio),
     "ranking_skill": GateKind(
         "Ranking error over the best baseline's",
         _ranking_skill,
@@ -140,7 +184,7 @@ def judge(model: str, findings: Findings) -> pd.DataFrame:
     return pd.DataFrame(rows).drop(columns="lacking")
 
 
-def verdict(reading: Reading, threshold: float, *, at_most: bool) -> tuple[str, str]:
+def verdict(reading: Reading, threshold: float, *, at_most: bool) -> tuple[Result, str]:
     """The result, and the reason if it is `insufficient`."""
     if reading.lacking or math.isnan(reading.measured):
         return "insufficient", reading.lacking or "It cannot be measured on these complaints."

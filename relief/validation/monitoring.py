@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from relief.domain.fields import ISSUE
+from relief.domain.fields import ISSUE, SEED
 from relief.rules import MonitoringRules
 from relief.stats.decomposition import split_change
 from relief.stats.intervals import divide
-from relief.validation.fairness import lowest_over_highest
+from relief.stats.ratios import lowest_over_highest
 from relief.validation.gates import Reading, verdict
 
 RESULTS = {"pass": "clear", "fail": "triggered", "insufficient": "insufficient"}
@@ -58,12 +58,13 @@ def _base_rate(month: Month) -> Reading:
 
 
 def _flag_rate_ratio(month: Month) -> Reading:
+    """The demographic parity ratio, among tag groups large enough to expect `min_cases` flagged complaints."""
     counts = month.counts.assign(flagged=month.counts["complaints"] * month.counts["flagged"])
     groups = counts.groupby("tag_group")[["flagged", "complaints"]].sum()
     groups = groups[groups["complaints"] * counts["flagged"].sum() >= month.min_cases * counts["complaints"].sum()]
     if len(groups) < 2:
         return Reading(lacking="Fewer than two tag groups are large enough.")
-    ratio = lowest_over_highest(groups["flagged"].to_numpy(), groups["complaints"].to_numpy())
+    ratio = lowest_over_highest(groups["flagged"].to_numpy(), groups["complaints"].to_numpy(), SEED)
     return Reading(ratio.value, noise=ratio.noise)
 
 
@@ -76,17 +77,24 @@ def _input_drift(month: Month) -> Reading:
     if common.sum() < 2:
         return TOO_FEW
     now, before = (counts / counts.sum(axis=0)).T
-    by_chance = (len(counts) - 1) * (1 / counts.sum(axis=0)).sum()
-    return Reading(max(0, float((now - before) @ np.log(now / before) - by_chance)))
+    expected_from_noise = (len(counts) - 1) * (1 / counts.sum(axis=0)).sum()
+    return Reading(max(0, float((now - before) @ np.log(now / before) - expected_from_noise)))
 
 
-TRIGGERS: dict[str, tuple[str, Callable[[Month], Reading], bool]] = {
-    "lift": ("Lift over three months", _lift, False),
-    "base_rate": ("Move in the relief rate", _base_rate, True),
-    "flag_rate_ratio": ("Lowest over highest flag rate by tag", _flag_rate_ratio, False),
-    "input_drift": ("Drift in the mix of issues", _input_drift, True),
+@dataclass
+class Trigger:
+    title: str
+    read: Callable[[Month], Reading]
+    at_most: bool = False
+    """Whether the reading should stay at or below its threshold, and not at or above it."""
+
+
+TRIGGERS = {
+    "lift": Trigger("Lift over three months", _lift),
+    "base_rate": Trigger("Move in the relief rate", _base_rate, at_most=True),
+    "flag_rate_ratio": Trigger("Lowest over highest flag rate by tag", _flag_rate_ratio),
+    "input_drift": Trigger("Drift in the mix of issues", _input_drift, at_most=True),
 }
-"""Each trigger's title, its measure, and whether that should stay at most its threshold."""
 
 
 def monitor(cells: pd.DataFrame, end: pd.Timestamp, rules: MonitoringRules) -> pd.DataFrame:
@@ -102,26 +110,26 @@ def monitor(cells: pd.DataFrame, end: pd.Timestamp, rules: MonitoringRules) -> p
             validation,
             rules.min_cases,
         )
-        for name, (title, read, at_most) in TRIGGERS.items():
-            rule, reading = getattr(rules, name), read(month)
-            result, reason = verdict(reading, rule.threshold, at_most=at_most)
+        for name, trigger in TRIGGERS.items():
+            rule, reading = getattr(rules, name), trigger.read(month)
+            result, reason = verdict(reading, rule.threshold, at_most=trigger.at_most)
             note = rule.action if result == "fail" else reason
             measured = math.nan if reading.lacking else reading.measured
-            rows.append((start, name, title, at_most, rule.threshold, measured, RESULTS[result], note))
+            rows.append((start, name, trigger.title, trigger.at_most, rule.threshold, measured, RESULTS[result], note))
     return pd.DataFrame(
         rows, columns=["month", "trigger", "title", "at_most", "threshold", "measured", "result", "note"]
     )
 
 
 def rate_change(cells: pd.DataFrame) -> pd.DataFrame:
-    """The change in relief rate from the training to the test months, by product: the mix of issues, or their rates."""
+    """Each product's part in the relief rate's change from training to test months: from issue mix and issue rates."""
     counts = cells[cells["split"].isin(["train", "test"])].groupby([*ISSUE, "split"])[["closed", "relief"]].sum()
     closed, relief = (
         counts[name].unstack(fill_value=0).reindex(columns=["train", "test"], fill_value=0) for name in counts
     )
     share, rate = closed / closed.sum(), relief / closed
     before, after = rate["train"].fillna(rate["test"]), rate["test"].fillna(rate["train"])
-    # Measured from the overall rate, growth in an issue that rarely brings relief counts as pulling it down.
+    # Rates are taken relative to the overall rate, so that growth in a low-relief issue has a negative mix effect.
     overall = (relief.sum() / closed.sum()).mean()
     mix, own = split_change(share["train"], before - overall, share["test"], after - overall)
     return pd.DataFrame({"mix_effect": mix, "rate_effect": own}).groupby("product").sum().reset_index()

@@ -1,10 +1,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from fairlearn.metrics import demographic_parity_ratio, equal_opportunity_ratio
 from sklearn.metrics import mean_poisson_deviance, roc_auc_score
 
 from relief import rules
-from relief.stats.intervals import estimate
+from relief.stats.intervals import Estimate, estimate
 from relief.validation import calibration, gates
 from relief.validation.backtest import deviance
 from relief.validation.fairness import tag_audit
@@ -23,12 +24,11 @@ REFERENCE_OBSERVED = [0, 0.13, 0.13, 0.76, 0.63, 3.04, 6.46, 9.49, 15.95, 30.76]
 
 
 def judged(cells, binned=None, **given):
-    test = measure(cells).to_dict("records")[0] | calibration.ece(
-        calibration.reliability(cells if binned is None else binned)
-    )
+    ece = calibration.ece(calibration.reliability(cells if binned is None else binned))
+    test = measure(cells).assign(**ece.columns("ece") | estimate("auroc_gain", 0.05, 0.04, 0.06) | given)
     findings = gates.Findings(
         rules.load(rules.GateRules),
-        test | estimate("auroc_gain", 0.05, 0.04, 0.06) | given,
+        gates.Performance.from_row(test.iloc[0]),
         tag_audit(cells, 20)[0],
         None,
     )
@@ -39,8 +39,8 @@ def test_the_reference_reports_figures_and_conclusion():
     cells = pd.DataFrame(
         [
             (group, "Any", float(flag), flag, *counts)
-            for group, (n, cases, flagged, caught) in REFERENCE_GROUPS.items()
-            for flag, counts in ((True, (flagged, caught)), (False, (n - flagged, cases - caught)))
+            for group, (n, cases, flagged, true_positives) in REFERENCE_GROUPS.items()
+            for flag, counts in ((True, (flagged, true_positives)), (False, (n - flagged, cases - true_positives)))
         ],
         columns=["tag_group", "product", "score", "flagged", "closed", "relief"],
     )
@@ -48,9 +48,7 @@ def test_the_reference_reports_figures_and_conclusion():
     bins = pd.DataFrame({"score": np.array(REFERENCE_PREDICTED) / 100, "closed": closed})
     bins["relief"] = (closed * np.array(REFERENCE_OBSERVED) / 100).round().astype(int)
     # Its two AUROCs cannot be derived from counts, so they are given as it states them.
-    table = judged(
-        cells, bins, **estimate("auroc", 0.8688, np.nan, np.nan), **estimate("auroc_gain", 0.014, np.nan, np.nan)
-    )
+    table = judged(cells, bins, **Estimate(0.8688).columns("auroc"), **Estimate(0.014).columns("auroc_gain"))
     assert table["measured"][["lift", "flag_rate_ratio", "ece"]].round(4).tolist() == [5.8702, 0.2361, 0.0073]
     assert table.query("result != 'pass'")["result"].to_dict() == {"auroc_gain": "fail", "flag_rate_ratio": "fail"}
     assert "Older American, Servicemember" in table.at["flag_rate_ratio", "note"]
@@ -81,7 +79,15 @@ def test_gates_can_be_recomputed_from_the_exported_scores(sample_run, model):
     assert stored.to_dict() == pytest.approx({gate: recomputed[gate] for gate in stored.index}, abs=1e-9)
 
 
-def test_a_planted_gap_between_tag_groups_fails():
+def test_the_fairness_gates_are_fairlearns_ratios():
+    rows = random_cells(0, 6000)
+    measured = judged(rows)["measured"]
+    for gate, ratio in {"flag_rate_ratio": demographic_parity_ratio, "recall_ratio": equal_opportunity_ratio}.items():
+        theirs = ratio(rows["relief"], rows["flagged"].astype(int), sensitive_features=rows["tag_group"])
+        assert measured[gate] == pytest.approx(theirs)
+
+
+def test_a_planted_disparity_between_tag_groups_fails():
     cells = random_cells(0, 6000)
     assert judged(cells).at["flag_rate_ratio", "result"] == "pass"
     cells["flagged"] &= (cells["tag_group"] != "Servicemember") | (cells.index % 4 == 0)

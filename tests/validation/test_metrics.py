@@ -9,11 +9,11 @@ from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
 
-from relief.stats.auroc import auroc_gain
-from relief.stats.intervals import normal, wilson
+from relief.stats.intervals import Z, wilson
+from relief.stats.ratios import lowest_over_highest
 from relief.validation import calibration
-from relief.validation.fairness import lowest_over_highest, tag_audit
-from relief.validation.metrics import auroc_within, capacity_curve, measure
+from relief.validation.fairness import tag_audit
+from relief.validation.metrics import auroc_above, auroc_within, capacity_curve, measure
 from tests.support import random_cells
 
 seeds = st.integers(0, 1000)
@@ -62,7 +62,13 @@ def test_delongs_paired_variance_against_all_pairs():
     ]
     difference = wins[0] - wins[1]
     variance = difference.mean(1).var(ddof=1) / len(cases) + difference.mean(0).var(ddof=1) / len(others)
-    assert auroc_gain(rows, "other") == pytest.approx((difference.mean(), variance))
+    gain = auroc_above(rows, "other")
+    assert (gain.value, gain.high - gain.value) == pytest.approx((difference.mean(), Z * np.sqrt(variance)))
+
+
+def test_the_docstring_of_measure_lists_every_column():
+    columns = {column.removesuffix("_low").removesuffix("_high") for column in measure(random_cells(0))}
+    assert columns <= {line.split()[0] for line in measure.__doc__.splitlines() if line.strip()}
 
 
 def test_auroc_within_counts_only_pairs_of_one_product():
@@ -85,7 +91,7 @@ def test_wilsons_interval_agrees_with_scipy():
 def test_slope_agrees_with_scikit_learn():
     rows = random_cells(0, 2000)
     theirs = LogisticRegression(C=1e12, tol=1e-12).fit(logit(rows[["score"]]), rows["relief"]).coef_.item()
-    assert calibration.slope_and_intercept(rows)["slope"] == pytest.approx(theirs, abs=1e-5)
+    assert calibration.slope_and_intercept(rows)[0].value == pytest.approx(theirs, abs=1e-5)
 
 
 @given(seeds)
@@ -99,8 +105,9 @@ def test_bins_keep_ties_together_and_ignore_row_order(seed):
 def test_intervals_cover_about_95_times_in_100():
     def estimates(seed, size):
         rows = random_cells(seed, size).assign(coarse=lambda rows: rows["score"].round(1))
-        found = measure(rows).iloc[0].to_dict() | calibration.slope_and_intercept(rows)
-        return found | normal("gain", *auroc_gain(rows, "coarse")) | auroc_within(measure(rows, ["product"]), "within")
+        slope, intercept = calibration.slope_and_intercept(rows)
+        found = measure(rows).iloc[0].to_dict() | slope.columns("slope") | intercept.columns("intercept")
+        return found | auroc_above(rows, "coarse").columns("gain") | auroc_within(measure(rows, ["product"]), "within")
 
     truth, trials = estimates(999, 1_000_000), pd.DataFrame(estimates(seed, 1500) for seed in range(400))
     for name in ["auroc", "within", "gain", "brier", "gap", "lift", "precision", "recall", "slope", "intercept"]:
@@ -111,6 +118,6 @@ def test_intervals_cover_about_95_times_in_100():
 @pytest.mark.parametrize("rates", [(0.1, 0.2), (0.1, 0.1, 0.1), (0.05, 0.1, 0.2)])
 def test_the_ratios_interval_covers_at_least_95_times_in_100(rates):
     totals, random = np.array([3000, 400, 300][: len(rates)]), np.random.default_rng(0)
-    ratios = [lowest_over_highest(random.binomial(totals, rates), totals) for _ in range(400)]
+    ratios = [lowest_over_highest(random.binomial(totals, rates), totals, seed=0) for _ in range(400)]
     assert np.mean([ratio.low <= min(rates) / max(rates) <= ratio.high for ratio in ratios]) >= 0.93
     assert np.mean([ratio.high - ratio.low for ratio in ratios]) < 0.6
