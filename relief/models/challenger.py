@@ -1,6 +1,6 @@
-"""Challengers: a logistic regression on the narrative and the form, starting from the metadata model's score.
+"""Challengers: a logistic regression on the narrative and the form, with the metadata model's log-odds as offset.
 
-Starting there means that any gain is the narrative's, not that of a different treatment of the form.
+With that offset, any gain comes from the narrative and not from a different treatment of the form.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,13 +17,15 @@ from relief.models.logistic import fit_logistic, log_loss
 from relief.models.metadata import PLAIN_FIELDS, Design, Fit, one_hot_recipe
 
 TEXT_PRIOR_SDS = [0.5, 1.0, 2.0, 4.0]
+"""Tried in this order until the log loss on the validation months stops falling."""
 FORM_RECIPE = one_hot_recipe(PLAIN_FIELDS, prior_sd=0.1, intercept_prior_sd=0.5)
 TOLERANCE = 1e-7
 
 Features = Callable[[np.ndarray], tuple[sparse.csr_array, list[str]]]
+"""Given a mask of the narratives to train on, returns every narrative's features, and the features' names if any."""
 
-# Only the first of the narratives that open or close alike is used, so no form letter is both learnt and tested.
-# No ordering here looks at an outcome or at a row's place in its file.
+# Narratives with the same opening or ending are copies of a form letter. Only the earliest is kept, so that no letter
+# is both trained on and tested. The order depends on neither outcomes nor the order of rows in the file.
 DISTINCT_NARRATIVES = f"""
 CREATE TEMP TABLE distinct_narratives AS
 WITH ordered AS (
@@ -61,7 +63,7 @@ class Challenger:
 def fit_challenger(
     rows: pd.DataFrame, text: Features, forms: pd.DataFrame, features: Sequence[str], fits: tuple[Fit, Fit]
 ) -> Challenger:
-    """Fit on the training months, shrunk as suits the validation months; then on all mature months."""
+    """Fit on the training months, choosing the text's prior sd on the validation months; refit on all mature ones."""
     form_ids = rows["form_id"].to_numpy()
     form = Design(forms.take(form_ids), FORM_RECIPE, features)
     closed, relief = rows["closed"].to_numpy(float), rows["relief"].to_numpy(float)

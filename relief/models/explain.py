@@ -16,9 +16,12 @@ Weights = Mapping[str, Mapping[str, float]]
 
 
 def level_names(forms: pd.DataFrame, fields: Sequence[str]) -> pd.Series:
-    names = pd.Series("", forms.index, "str")
-    for number, field in enumerate(fields):
-        names = names + " / " * bool(number) + forms[field].astype("str")
+    """Each form's values of these fields, joined by slashes."""
+    if not fields:
+        return pd.Series("", forms.index, "str")
+    names = forms[fields[0]].astype("str").rename(None)
+    for field in fields[1:]:
+        names = names + " / " + forms[field].astype("str")
     return names
 
 
@@ -32,24 +35,31 @@ def serving_weights(coefficients: pd.DataFrame) -> Weights:
 def explain(forms: pd.DataFrame, weights: Weights) -> pd.DataFrame:
     """Each form's `score`, the `reasons` for it, and its `unseen` fields, whose values add nothing.
 
-    The reasons follow the chance of relief as the product, then the issue, then the company is taken into account.
+    The reasons give the probability of relief for the product alone, and how the issue and then the company move it.
     """
     keys, log_odds = forms.apply(labels.keys), np.zeros((len(forms), len(PARTS)))
-    learnt: dict[str, np.ndarray] = {}
+    trained_on: dict[str, np.ndarray] = {}
     for term, known in weights.items():
         part = max(number for number, name in enumerate(PARTS) if name in term)
         fields = [] if term == INTERCEPT else term.split()
         added = np.array([known.get(level, 0) for level in level_names(keys, fields).tolist()])
         log_odds[:, part] += added
-        learnt |= {field: learnt.get(field, False) | (added != 0) for field in fields}
-    unseen = [
-        ", ".join(field for field in PARTS if field in learnt and not learnt[field][row]) for row in range(len(forms))
-    ]
-    chances = expit(log_odds.cumsum(axis=1))
+        trained_on |= {field: trained_on.get(field, False) | (added != 0) for field in fields}
+    parts = [field for field in PARTS if field in trained_on]
+    unseen = [", ".join(field for field in parts if not trained_on[field][row]) for row in range(len(forms))]
+    probabilities = expit(log_odds.cumsum(axis=1))
     reasons = [
-        f"Product {product:.1%}, issue {100 * (issue - product):+z.1f} points"
-        + f", company {100 * (company - issue):+z.1f}" * (company != issue)
-        + f"; no history for its {new}" * bool(new)
-        for (_, product, issue, company), new in zip(chances.tolist(), unseen, strict=True)
+        _reason(product, issue, company, new)
+        for (_, product, issue, company), new in zip(probabilities.tolist(), unseen, strict=True)
     ]
-    return pd.DataFrame({"score": chances[:, -1].round(12), "reasons": reasons, "unseen": unseen}, forms.index)
+    return pd.DataFrame({"score": probabilities[:, -1].round(12), "reasons": reasons, "unseen": unseen}, forms.index)
+
+
+def _reason(product: float, issue: float, company: float, unseen: str) -> str:
+    """The first three arguments are the probability of relief once that part of the form is taken into account."""
+    reason = f"Product {product:.1%}, issue {100 * (issue - product):+z.1f} points"
+    if company != issue:
+        reason += f", company {100 * (company - issue):+z.1f}"
+    if unseen:
+        reason += f"; no history for its {unseen}"
+    return reason

@@ -1,7 +1,7 @@
 """The relief cases that the next window will bring at the present pace, and their range.
 
 Arrays have a row for each issue and a column for each 15-day period, newest first. The same functions serve the
-backtest and the pages, so what is tested is what is shown.
+backtest and the pages, so the backtest tests the forecast that the pages show.
 """
 
 from datetime import date, timedelta
@@ -14,11 +14,15 @@ from relief.domain.fields import PERIOD_DAYS
 from relief.rules import Pace
 
 YEAR = 24
+"""Periods in a year."""
 USUAL_PERIODS = 8
+"""An issue's usual volume is its median over this many of the newest complete periods."""
 BUSY_PERIOD = 10
+"""An issue is busy if its median period has at least this many complaints."""
 MIN_BUSY_ISSUES = 5
 INTERVAL_LEVEL = 0.9
 OVERDISPERSIONS = np.linspace(0.05, 3, 60).round(2)
+"""The candidates that `learn_overdispersion` tries, in this order."""
 MIN_FORECASTS_TO_LEARN = 30
 
 
@@ -41,51 +45,51 @@ def completeness(complaints: np.ndarray, date_coverage: DateCoverage, end: date)
     return share
 
 
-def _usual(complaints: np.ndarray, covered: np.ndarray, periods: int) -> np.ndarray:
-    """The median of the newest whole periods."""
-    whole = complaints[:, np.flatnonzero(covered == 1)[:periods]]
+def _usual(complaints: np.ndarray, completeness: np.ndarray, periods: int) -> np.ndarray:
+    """Each issue's median over the newest complete periods, or its largest count if no period is complete."""
+    whole = complaints[:, np.flatnonzero(completeness == 1)[:periods]]
     return np.median(whole, axis=1, keepdims=True) if whole.shape[1] else complaints.max(axis=1, keepdims=True)
 
 
-def burst_excess(complaints: np.ndarray, covered: np.ndarray, rules: Pace) -> np.ndarray:
-    """The complaints in each period beyond what a usual one could bring."""
-    usual = _usual(complaints, covered, USUAL_PERIODS)
+def burst_excess(complaints: np.ndarray, completeness: np.ndarray, rules: Pace) -> np.ndarray:
+    """Each period's complaints beyond `burst_multiple` times the usual count plus three Poisson standard deviations."""
+    usual = _usual(complaints, completeness, USUAL_PERIODS)
     return np.maximum(complaints - rules.burst_multiple * usual - 3 * np.sqrt(usual + 1), 0)
 
 
-def largest_burst(complaints: np.ndarray, covered: np.ndarray, periods: int, rules: Pace) -> np.ndarray:
-    """The most extra complaints that one rush brought to the window. A rush may straddle two periods."""
-    usual, window = _usual(complaints, covered, max(periods, USUAL_PERIODS)), complaints[:, :periods]
+def largest_burst(complaints: np.ndarray, completeness: np.ndarray, periods: int, rules: Pace) -> np.ndarray:
+    """Each issue's largest burst in the newest `periods`, as complaints above usual. One may span two periods."""
+    usual, window = _usual(complaints, completeness, max(periods, USUAL_PERIODS)), complaints[:, :periods]
     bursts = []
     for counts, normal in ((window, usual), (window[:, :-1] + window[:, 1:], 2 * usual)):
-        rush = (counts >= rules.burst_multiple * normal) & (counts - normal >= 4 * np.sqrt(normal + 1))
-        bursts.append((rush * (counts - normal)).max(axis=1))
+        is_burst = (counts >= rules.burst_multiple * normal) & (counts - normal >= 4 * np.sqrt(normal + 1))
+        bursts.append(np.where(is_burst, counts - normal, 0).max(axis=1))
     return np.maximum(*bursts)
 
 
 def expected_relief(
-    scores: np.ndarray, complaints: np.ndarray, covered: np.ndarray, window: int, rules: Pace
+    scores: np.ndarray, complaints: np.ndarray, completeness: np.ndarray, window: int, rules: Pace
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The forecast from a year of summed scores, and what it would be if bursts were taken at face value.
+    """The forecast from a year of summed scores, with bursts discounted and then with bursts counted in full.
 
     `complaints` serves only to find bursts.
     """
     periods = window // PERIOD_DAYS
     recency = 0.5 ** (np.arange(YEAR) / (rules.half_life_share * max(periods, 4)))
-    pace = (1 - rules.year_weight) * recency / (recency @ covered) + rules.year_weight / covered.sum()
-    passing = (1 - rules.burst_kept) * burst_excess(complaints, covered, rules) / np.maximum(complaints, 1)
-    return (periods * (scores * (1 - passing)) @ pace).round(9), (periods * scores @ pace).round(9)
+    pace = (1 - rules.year_weight) * recency / (recency @ completeness) + rules.year_weight / completeness.sum()
+    discount = (1 - rules.burst_kept) * burst_excess(complaints, completeness, rules) / np.maximum(complaints, 1)
+    return (periods * (scores * (1 - discount)) @ pace).round(9), (periods * scores @ pace).round(9)
 
 
 def _negative_binomial(expected: np.ndarray, overdispersion: float) -> tuple[np.ndarray, np.ndarray]:
-    """Size and chance for a count with variance `expected + overdispersion ** 2 * expected ** 1.5`."""
+    """Size and probability for a count with variance `expected + overdispersion ** 2 * expected ** 1.5`."""
     expected = np.maximum(expected, 1e-6)
     size = np.sqrt(expected) / overdispersion**2
     return size, size / (size + expected)
 
 
 def likely_range(expected: np.ndarray, with_bursts: np.ndarray, overdispersion: float) -> tuple[np.ndarray, np.ndarray]:
-    """A 90% range for the future count. Its top allows for a burst that goes on."""
+    """A 90% range for the future count. The upper limit counts bursts in full, in case they continue."""
 
     def quantile(mean: np.ndarray, tail: float) -> np.ndarray:
         size, probability = _negative_binomial(mean, overdispersion)

@@ -1,7 +1,7 @@
 """Penalised logistic regression on counts, with an offset.
 
-scikit-learn's has no offset, and its solvers crawl when one cell holds a million complaints and the next holds
-one. Newton steps by preconditioned conjugate gradients do not mind. Tests hold the two equal.
+It takes Newton steps, each solved by preconditioned conjugate gradients. scikit-learn has no offset, and both it and
+glum are too slow on a national history: see benchmarks/solver.py. A test checks that it agrees with scikit-learn.
 """
 
 import numpy as np
@@ -11,8 +11,11 @@ from scipy.special import expit
 
 MAX_STEPS = 100
 TOLERANCE = 1e-10
+"""On 20 million complaints it leaves the metadata model's scores within 1e-6 of the optimum's."""
 HEAVY = 30
+"""A column is heavy when its diagonal entry in the Hessian is over this many times its prior's precision."""
 MAX_HEAVY_COLUMNS = 1500
+"""This and HEAVY set the size of the preconditioner's exact block, which affects speed and not the optimum."""
 
 
 def fit_logistic(
@@ -26,7 +29,7 @@ def fit_logistic(
 ) -> np.ndarray:
     """The weights w that minimise log_loss(offset + design @ w) + sum((w / prior_sd) ** 2) / 2.
 
-    Stops when a step promises to improve that by less than `tolerance` of its value.
+    Stops when the next step is predicted to lower that by less than `tolerance` of its value.
     """
     seen = closed > 0
     design, closed, relief, offset = design[seen], closed[seen], relief[seen], offset[seen]
@@ -51,19 +54,19 @@ def _minimise(
     def loss(candidate: np.ndarray) -> float:
         return log_loss(offset + design @ candidate, closed, relief) + precision @ candidate**2 / 2
 
-    current, guess = loss(weights), None
+    current, preconditioner = loss(weights), None
     for _ in range(MAX_STEPS):
         probability = expit(offset + design @ weights)
         gradient = (closed * probability - relief) @ design + precision * weights
         curvature = closed * probability * (1 - probability)
-        guess = guess or _rough_inverse(design, curvature, precision)
-        step = _newton_step(design, curvature, precision, gradient, guess)
+        preconditioner = preconditioner or _preconditioner(design, curvature, precision)
+        step = _newton_step(design, curvature, precision, gradient, preconditioner)
         if gradient @ step <= tolerance * (1 + current):
             return weights - step
         while (lower := loss(weights - step)) > current:
             step /= 2
-        if lower < 0.95 * current:  # Still far off, so the curvature has changed.
-            guess = None
+        if lower < 0.95 * current:  # A large step changes the curvature, so the preconditioner is out of date.
+            preconditioner = None
         weights, current = weights - step, lower
     raise ArithmeticError(f"The logistic fit did not converge in {MAX_STEPS} steps.")
 
@@ -73,20 +76,24 @@ def log_loss(log_odds: np.ndarray, closed: np.ndarray, relief: np.ndarray) -> fl
 
 
 def _newton_step(
-    design: sparse.csr_array, curvature: np.ndarray, precision: np.ndarray, gradient: np.ndarray, guess: LinearOperator
+    design: sparse.csr_array,
+    curvature: np.ndarray,
+    precision: np.ndarray,
+    gradient: np.ndarray,
+    preconditioner: LinearOperator,
 ) -> np.ndarray:
     transposed = design.T
 
     def hessian(vector: np.ndarray) -> np.ndarray:
         return transposed @ (curvature * (design @ vector)) + precision * vector
 
-    return cg(LinearOperator(guess.shape, hessian, dtype=float), gradient, rtol=0.03, M=guess)[0]
+    return cg(LinearOperator(preconditioner.shape, hessian, dtype=float), gradient, rtol=0.03, M=preconditioner)[0]
 
 
-def _rough_inverse(design: sparse.csr_array, curvature: np.ndarray, precision: np.ndarray) -> LinearOperator:
-    """The Hessian's inverse: exact among the few columns whose data far outweighs their prior, diagonal elsewhere.
+def _preconditioner(design: sparse.csr_array, curvature: np.ndarray, precision: np.ndarray) -> LinearOperator:
+    """An approximate inverse of the Hessian: exact among the heavy columns, and diagonal elsewhere.
 
-    Those columns overlap (a big issue within a big product) and are what would otherwise slow the solver.
+    Heavy columns are strongly correlated (a big issue within a big product), which slows conjugate gradients.
     """
     diagonal = curvature @ design.power(2) + precision
     weight = diagonal / precision

@@ -14,18 +14,18 @@ from relief.rules import Proxies
 MASK_TOKEN = "_"
 """Stands where something was removed, so that the words on either side do not become a phrase."""
 
-_DEBRIS = r"(?:xx/)+year|[a-z]*xx[a-z]*"
+_BUREAU_MARKS = r"(?:xx/)+year|[a-z]*xx[a-z]*"
 _KEPT = (string.ascii_lowercase + MASK_TOKEN).encode()
 _ONLY_WORDS = bytes(byte if byte in _KEPT else ord(" ") for byte in range(256))
 
 
 def mask(narratives: Iterable[str], proxies: Proxies) -> pa.Array:
-    """Lower-case text in which each proxy word, in any inflection, and each masking mark is a gap."""
+    """Lower-case text in which each proxy word, in any inflection, and each of the Bureau's marks is a mask token."""
     texts = pa.array([_fold(text) for text in narratives], "large_string")
     phrases = [re.findall("[a-z]+", _fold(phrase)) for group in proxies.words.values() for phrase in group]
     forms = _inflections({word for phrase in phrases for word in phrase}, words(texts).flatten().unique().to_pylist())
     patterns = ["[^a-z]+".join(f"(?:{'|'.join(forms[word])})" for word in phrase) for phrase in phrases if phrase]
-    anything = "|".join([_DEBRIS, *sorted(patterns, key=len, reverse=True)])
+    anything = "|".join([_BUREAU_MARKS, *sorted(patterns, key=len, reverse=True)])
     return pc.replace_substring_regex(texts, rf"\b(?:{anything})\b", f" {MASK_TOKEN} ")
 
 
@@ -38,7 +38,7 @@ _NO_NUMBERS = bytes.maketrans((string.digits + MASK_TOKEN).encode(), b" " * 11)
 
 
 def _fold(text: str) -> str:
-    """Plain lower-case letters without numbers, which may give an age."""
+    """Lower-case ASCII text. Digits are removed because a number may be an age."""
     if not text.isascii():
         text = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)).replace("\u2019", "'")
     return text.encode("ascii", "replace").lower().translate(_NO_NUMBERS).decode()

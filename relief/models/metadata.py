@@ -20,6 +20,7 @@ PLAIN_FIELDS = ["product", "sub_product", "issue", "company"]
 
 
 def one_hot_recipe(fields: Sequence[str], prior_sd: float = 1, intercept_prior_sd: float = 1000) -> Stage:
+    """One term for each field, with all months weighted alike. The rules' key for a prior's sd is `spread`."""
     terms = [{"fields": [field], "spread": prior_sd} for field in fields]
     return Stage.model_validate({"half_life_months": None, "intercept_spread": intercept_prior_sd, "terms": terms})
 
@@ -32,7 +33,8 @@ class Design:
     """One stage's one-hot matrix: a row for each form, a column for each value of each term."""
 
     def __init__(self, forms: pd.DataFrame, stage: Stage, features: Sequence[str]) -> None:
-        # A field with one value tells forms apart no further, so terms that differ only by it are one term.
+        # A field with one value, such as a single bank's name, is dropped from every term. Terms that then have the
+        # same fields merge, and their prior variances add.
         constant = [field for field in features if forms[field].nunique() == 1]
         variances: dict[tuple[str, ...], float] = defaultdict(float, {(): stage.intercept_prior_sd**2})
         for term in stage.terms:
@@ -63,10 +65,11 @@ class Design:
 class Fit:
     weights: list[np.ndarray]
     log_odds: np.ndarray
+    """One for each form."""
 
     @property
     def scores(self) -> np.ndarray:
-        """Each form's chance of relief, rounded so that ties survive arithmetic and a CSV file."""
+        """Each form's probability of relief, rounded so that equal scores stay equal despite floating-point error."""
         return expit(self.log_odds).round(12)
 
 
@@ -76,7 +79,7 @@ class FormModel:
         self.designs = [Design(cells.forms, stage, features) for stage in stages]
 
     def fit(self, months: pd.DatetimeIndex, earlier: Fit | None = None, tolerance: float = TOLERANCE) -> Fit:
-        """Learn from these months alone. A fit on earlier months is a head start and changes no result."""
+        """Train on these months alone. An `earlier` fit is only a warm start."""
         age = pd.Series((months[-1].year - months.year) * 12 + months[-1].month - months.month, months)
         fit = Fit([], np.zeros(len(self.cells.forms)))
         for number, design in enumerate(self.designs):

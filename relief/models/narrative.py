@@ -1,7 +1,7 @@
 """TF-IDF of one and two word terms.
 
-Words are numbered once, and terms counted as arrays of numbers, for both fits. That is several times faster than
-TfidfVectorizer; a test holds the two equal.
+Words are turned into integer codes and terms are counted once, for both the evaluation and the serving fit. That is
+several times faster than TfidfVectorizer; a test checks that the two agree.
 """
 
 import numpy as np
@@ -27,22 +27,22 @@ class TermFeatures:
         codes = encoded.indices.to_numpy()
         kept = ~skipped[codes]
         codes, texts = codes[kept], pc.list_parent_indices(split).to_numpy().astype(np.int32)[kept]
-        real = (self.words != MASK_TOKEN)[codes]
-        paired = real[:-1] & real[1:] & (texts[:-1] == texts[1:])
+        unmasked = (self.words != MASK_TOKEN)[codes]
+        paired = unmasked[:-1] & unmasked[1:] & (texts[:-1] == texts[1:])
         pair_codes, self.pairs = pd.factorize(codes[:-1][paired].astype(np.int64) * len(self.words) + codes[1:][paired])
-        rows = np.concatenate([texts[real], texts[1:][paired]])
-        columns = np.concatenate([codes[real], pair_codes + len(self.words)], dtype=np.int32)
+        rows = np.concatenate([texts[unmasked], texts[1:][paired]])
+        columns = np.concatenate([codes[unmasked], pair_codes + len(self.words)], dtype=np.int32)
         shape = len(masked), len(self.words) + len(self.pairs)
         self.counts = sparse.csr_array((np.ones(len(rows), np.float32), (rows, columns)), shape)
 
-    def __call__(self, learn_from: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
-        """Features for every narrative, with the vocabulary and weights taken from the chosen ones only."""
-        narratives = np.bincount(self.counts[learn_from].indices, minlength=self.counts.shape[1])
+    def __call__(self, train_on: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
+        """Features for every narrative, with the vocabulary and weights taken from those in `train_on`."""
+        narratives = np.bincount(self.counts[train_on].indices, minlength=self.counts.shape[1])
         common = np.flatnonzero(narratives >= MIN_NARRATIVES_PER_TERM)
         chosen = np.sort(common[np.argsort(-narratives[common], kind="stable")[: self.max_terms]])
         counts = self.counts[:, chosen].astype(float)
         if chosen.size:
-            counts = TfidfTransformer(sublinear_tf=True).fit(counts[learn_from]).transform(counts)
+            counts = TfidfTransformer(sublinear_tf=True).fit(counts[train_on]).transform(counts)
         return sparse.csr_array(counts), [self._term(column) for column in chosen]
 
     def _term(self, column: int) -> str:

@@ -10,7 +10,7 @@ from relief.rules import Maturity, ModelRules, SplitRules
 MIN_MONTHS = 3
 MIN_TRAINING_CASES = 5
 MIN_COVERED = 0.5
-"""A month with less of its days in the data goes with its neighbours, and is not counted as one."""
+"""A month with a smaller share of its days in the data is not counted, and joins the part of the split after it."""
 
 
 def mature_months(months: pd.DataFrame, end: date, rules: Maturity) -> pd.DatetimeIndex:
@@ -26,7 +26,7 @@ def counted_months(months: pd.DataFrame, among: pd.DatetimeIndex) -> pd.Datetime
 
 
 def split_months(months: pd.DataFrame, end: date, rules: ModelRules) -> pd.Series:
-    """Each month's part: train, validation, test, or recent for one that neither teaches nor tests."""
+    """Each month's part: train, validation, test, or recent for one that is not mature."""
     mature = mature_months(months, end, rules.maturity)
     counted = counted_months(months, mature)
     if len(counted) < MIN_MONTHS:

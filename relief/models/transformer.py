@@ -39,7 +39,8 @@ def load_encoder(name: str) -> Any:
 class EmbeddingFeatures:
     def __init__(self, masked: pa.Array, encoder: Any, on_progress: Callable[[int, int], None]) -> None:
         texts = [" ".join(text.split()) for text in masked.to_pylist()]
-        # The encoder is known by what it makes of one sentence, so new weights under an old name miss the cache.
+        # The cache key includes the encoder's embedding of a fixed sentence, and not its name, so that an encoder
+        # whose weights have changed does not reuse old embeddings.
         fingerprint = np.sign(encoder.encode(PROBE)).tobytes()
         keys = [hashlib.sha256(fingerprint + text.encode()).digest() for text in texts]
         with closing(sqlite3.connect(paths.private_folder("cache") / "embeddings.sqlite")) as cache:
@@ -58,5 +59,5 @@ class EmbeddingFeatures:
             stored = (cache.execute("SELECT vector FROM embeddings WHERE key = ?", [key]).fetchone() for key in keys)
             self.vectors = np.array([np.frombuffer(vector, np.float32) for (vector,) in stored])
 
-    def __call__(self, learn_from: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
-        return sparse.csr_array(self.vectors - self.vectors[learn_from].mean(axis=0), dtype=float), []
+    def __call__(self, train_on: np.ndarray) -> tuple[sparse.csr_array, list[str]]:
+        return sparse.csr_array(self.vectors - self.vectors[train_on].mean(axis=0), dtype=float), []

@@ -133,7 +133,7 @@ def _baselines(cells: Cells, mature: pd.DatetimeIndex, volume: np.ndarray) -> di
 
 
 def _summarise(quarters: pd.DataFrame) -> pd.DataFrame:
-    """Each baseline against the metadata model. Intervals resample whole quarters, the same ones for both sides of a ratio."""
+    """Each baseline against the metadata model. Intervals resample whole quarters, paired within each ratio."""
     count = quarters["origin"].nunique()
     by_method = {method: rows.sort_values("origin") for method, rows in quarters.groupby("method")}
 

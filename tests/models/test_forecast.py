@@ -9,17 +9,19 @@ from relief.domain.coverage import DateCoverage
 from relief.models import forecast
 
 
-def expected(complaints, days=999, gaps=()):
+def expected(complaints, days=999, missing_days=()):
     complaints, end = np.array([complaints], float), date(2026, 12, 31)
-    covered = forecast.completeness(complaints, DateCoverage(end - timedelta(days - 1), end, gaps), end)
+    completeness = forecast.completeness(complaints, DateCoverage(end - timedelta(days - 1), end, missing_days), end)
     pace = rules.load(rules.RankingRules).pace
-    return [value.item() for value in forecast.expected_relief(complaints * 0.2, complaints, covered, 90, pace)]
+    return [value.item() for value in forecast.expected_relief(complaints * 0.2, complaints, completeness, 90, pace)]
 
 
 def test_a_steady_pace_is_carried_forward_despite_incomplete_or_missing_periods():
     assert expected([50] * 24)[0] == pytest.approx(60)
     assert expected([10] + [50] * 23)[0] == pytest.approx(60)
-    assert expected([50, 50, 0, 20] + [50] * 20, gaps=[(date(2026, 11, 8), date(2026, 12, 1))])[0] == pytest.approx(60)
+    assert expected([50, 50, 0, 20] + [50] * 20, missing_days=[(date(2026, 11, 8), date(2026, 12, 1))])[
+        0
+    ] == pytest.approx(60)
     assert expected([50] * 8 + [0] * 16, days=120)[0] == pytest.approx(60)
 
 
@@ -48,7 +50,7 @@ def test_the_range_is_the_negative_binomials():
     assert np.array(forecast.likely_range(means, means, 0.5)).tolist() == [low.tolist(), [1, *high[1:]]]
 
 
-def test_the_spread_is_learnt():
+def test_the_overdispersion_is_learnt():
     means = np.full(4000, 200.0)
     size = np.sqrt(means) / 0.8**2
     actual = np.random.default_rng(0).negative_binomial(size, size / (size + means))

@@ -36,12 +36,12 @@ from tests.support import (
 def test_the_fit_on_counts_equals_scikit_learns_on_rows(seed):
     random = np.random.default_rng(seed)
     design, closed = (random.random((30, 6)) < 0.4).astype(float), random.integers(0, 200, 30)
-    cases, spread = random.binomial(closed, 0.3), random.uniform(0.2, 3, 6)
-    ours = fit_logistic(sparse.csr_array(design), closed * 1.0, cases * 1.0, spread, np.zeros(30))
+    cases, prior_sd = random.binomial(closed, 0.3), random.uniform(0.2, 3, 6)
+    ours = fit_logistic(sparse.csr_array(design), closed * 1.0, cases * 1.0, prior_sd, np.zeros(30))
     outcomes = np.concatenate([np.arange(n) < k for n, k in zip(closed, cases, strict=True)])
     theirs = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-12)
     assert ours == pytest.approx(
-        theirs.fit(np.repeat(design, closed, 0) * spread, outcomes).coef_[0] * spread, abs=1e-5
+        theirs.fit(np.repeat(design, closed, 0) * prior_sd, outcomes).coef_[0] * prior_sd, abs=1e-5
     )
 
 
@@ -137,7 +137,7 @@ def test_months_that_are_mostly_missing_take_no_place_in_the_split():
     assert split.tolist() == np.repeat(["train", "validation", "test", "recent"], [12, 3, 6, 3]).tolist()
 
 
-def test_the_cutoff_keeps_ties_together_and_comes_nearest_to_capacity():
+def test_the_cutoff_keeps_ties_together_and_comes_nearest_to_the_flag_rate():
     scores, complaints = np.array([0.9, 0.5, 0.5, 0.1]), np.array([3, 1, 2, 94])
     assert (cutoff(scores, complaints, 0.05), cutoff(scores, complaints, 0.04)) == (0.5, 0.9)
 
