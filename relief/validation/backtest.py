@@ -23,7 +23,7 @@ METHODS = [METADATA, "volume", "last_count", "pivot"]
 FLOOR = 0.1
 """Added to every forecast, so that one of zero has a finite deviance."""
 TOLERANCE = 1e-6
-"""Looser than the stored fits', for speed. On 20 million complaints it leaves scores within 1e-4 of the optimum's."""
+"""Looser than the stored fits', for speed. On 20 million complaints, scores end about 1e-4 from the optimum's."""
 
 
 @dataclass
