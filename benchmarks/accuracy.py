@@ -16,10 +16,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from relief import rules
 from relief.domain.fields import FORM
 from relief.ingest.check import scratch_history
-from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.plan import Plan
 from relief.models.cells import Cells, count_cells
-from relief.models.metadata import BENCHMARK_RECIPES, FormModel, one_hot_recipe
+from relief.models.metadata import PLAIN_FIELDS, FormModel, one_hot_recipe
 from relief.models.split import split_months
+from relief.store.manifest import Request
 from relief.validation.backtest import backtest
 from relief.validation.metrics import auroc_within, measure
 
@@ -37,7 +38,7 @@ def candidates(cells: Cells, settings: rules.ModelRules) -> dict[str, Scorer]:
 
     lasting = settings.stages[0]
     return {
-        "plain": regression(*BENCHMARK_RECIPES["plain"]),
+        "plain": regression(one_hot_recipe(PLAIN_FIELDS)),
         "+ sub-issue": regression(one_hot_recipe(FORM)),
         "+ interactions, shrunk": regression(lasting.model_copy(update={"half_life_months": None})),
         "+ recency": regression(lasting),
@@ -89,7 +90,7 @@ def holdouts(cells: Cells, split: pd.Series, settings: rules.ModelRules) -> pd.D
 
 def main(path: Path) -> None:
     settings = rules.load_run_rules()
-    with scratch_history([path], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
+    with scratch_history(Plan(Request(files=[path])), settings) as (con, _):
         cells = count_cells(con, None, 0)
     split = split_months(cells.months, cells.date_coverage.end, settings.model)
     model = FormModel(cells, settings.model.stages, settings.model.features)

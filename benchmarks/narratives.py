@@ -10,12 +10,13 @@ import numpy as np
 
 from relief import rules
 from relief.ingest.check import scratch_history
-from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.plan import Plan
 from relief.ingest.sources.sample import generate
+from relief.store.manifest import Request
 
 source, rows, target = sys.argv[1:]
 settings = rules.load_run_rules()
-with scratch_history([Path(source)], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
+with scratch_history(Plan(Request(files=[Path(source)])), settings) as (con, _):
     split = [text.split(". ") for (text,) in con.sql("SELECT narrative FROM narratives ORDER BY 1").fetchall()]
 sentences, random = [sentence for text in split for sentence in text], np.random.default_rng(0)
 lengths = [len(split[drawn]) for drawn in random.integers(len(split), size=int(rows))]

@@ -16,12 +16,15 @@ from relief.jobs.job import COMMAND
 REPEATS = int(os.environ.get("REPEATS", 3))
 
 
-def timed(command: list[str]) -> tuple[float, float]:
-    """Seconds and peak gigabytes, in an empty home."""
-    with TemporaryDirectory() as home:
+def timed(command: list[str], home: Path | None = None) -> tuple[float, float]:
+    """Seconds and peak gigabytes, in an empty home unless one is given."""
+    with TemporaryDirectory() as empty:
         start = time.perf_counter()
         process = subprocess.Popen(
-            command, env=os.environ | {"RELIEF_HOME": home}, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            command,
+            env=os.environ | {"RELIEF_HOME": str(home or empty)},
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         _, status, usage = os.wait4(process.pid, 0)
         if status:

@@ -7,7 +7,7 @@ from relief.content import issue as sections
 from relief.content.blocks import Text
 from relief.queries.ranking import ranking
 from relief.ui import filters
-from relief.ui.issue import action, action_on, as_date, complaints
+from relief.ui.issue import action, action_on, as_date, breakdown, complaints
 from relief.ui.page import open_page
 from relief.ui.render import tabs
 
@@ -30,6 +30,7 @@ tabs(
     {
         "Why": lambda: page.show(sections.why(run, view, as_date(action_on(run, view)["fixed"]))),
         "Sub-issues": lambda: page.show(sections.sub_issues(run, view)),
+        "Breakdown": lambda: breakdown(page, view),
         "Complaints": lambda: complaints(run, view),
         "Who is fixing it": lambda: action(page, view),
     },

@@ -42,6 +42,8 @@ with st.container(gap=None):
 for row, _ in picked.selection.cells:
     filters.open_issue(table.iloc[row])
 page.show([conduct.how_to_read(run, view)])
+if note := run.manifest.dimensions_note():
+    st.caption(note)
 
 tabs(
     "show",

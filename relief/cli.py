@@ -11,16 +11,20 @@ import click
 from relief import __version__
 from relief.domain.fields import DEFAULT_WINDOW, WINDOWS
 from relief.errors import ReliefError
+from relief.queries.catalogue import EXPORTS
 
 if TYPE_CHECKING:
-    from relief.domain.reconciliation import Reconciliation
     from relief.store.runs import Run
 
-TABLES = ["ranking", "scores", "gates", "terms", "movers", "coefficients", "backtest", "left_out"]
 FILE = click.Path(path_type=Path)
 
 run_option = click.option("--run", "run_id", metavar="ID", help="Use this run and not the live one.")
 company_option = click.option("--company", metavar="NAME", help="Keep one company's complaints. Case does not matter.")
+drop_option = click.option(
+    "--drop-missing", is_flag=True, help="With --add, drop the stored complaints in the files' dates that they lack."
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
 class Commands(click.Group):
@@ -63,6 +67,7 @@ def serve(port: int, address: str, browser: bool) -> None:
 @main.command()
 @click.argument("files", nargs=-1, type=FILE, metavar="[FILE]...")
 @click.option("--add", is_flag=True, help="Merge into the live run's history. Alone, rebuild from that history.")
+@drop_option
 @click.option("--bureau", is_flag=True, help="Download the Bureau's whole database.")
 @click.option("--narratives", is_flag=True, help="Add the narratives from the Bureau's archive.")
 @click.option("--sample", is_flag=True, help="Use generated complaints.")
@@ -77,8 +82,8 @@ def serve(port: int, address: str, browser: bool) -> None:
 def refresh(files: tuple[Path, ...], as_of: datetime | None, by: str | None, **options: Any) -> None:
     """Build a run from files or folders, and make it live. With no source, repeat the live run's.
 
-    Reads CSV, TSV, xlsx, Parquet and JSON, also zipped or gzipped. A run that looks worse than the live one is
-    held until you publish it.
+    Reads CSV, TSV, xlsx, Parquet and JSON, also zipped or gzipped. A run whose data looks wrong, or that
+    looks worse than the live one, is held until you publish it.
     """
     from relief.refresh import refresh
     from relief.store.journal import local_user
@@ -90,18 +95,29 @@ def refresh(files: tuple[Path, ...], as_of: datetime | None, by: str | None, **o
 
 @main.command()
 @click.argument("files", nargs=-1, required=True, type=FILE, metavar="FILE...")
+@click.option("--add", is_flag=True, help="Also report what adding them to the live history would change.")
+@drop_option
 @company_option
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def check(files: tuple[Path, ...], company: str | None, as_json: bool) -> None:
+@json_option
+def check(files: tuple[Path, ...], as_json: bool, **options: Any) -> None:
     """Report what a refresh would read from these files. Stores nothing."""
-    from relief import rules
-    from relief.ingest.check import scratch_history
-    from relief.ingest.formats.source_table import HeaderReader
+    from relief.ingest.check import check_files
+    from relief.store.manifest import Request
 
-    run_rules = rules.load_run_rules()
-    with scratch_history(files, HeaderReader(run_rules.columns), run_rules.taxonomy, company) as (_, found):
-        lines = [*_reconciliation_lines(found), found.contents(), *found.missing()]
-        click.echo((found.model_dump_json(indent=2) if as_json else "\n".join(lines)).encode())
+    found = check_files(Request(files=[path.absolute() for path in files], **options))
+    lines = [*found.summary(), found.contents(), *found.missing()]
+    lines += [f"A refresh would be held. {concern}" for concern in found.concerns]
+    click.echo((found.model_dump_json(indent=2) if as_json else "\n".join(lines)).encode())
+
+
+@main.command()
+@json_option
+def status(as_json: bool) -> None:
+    """Say which run is live, how far its data goes, whether it is approved, and whether a newer run is held."""
+    from relief.queries.status import status
+
+    found = status()
+    click.echo((found.model_dump_json(indent=2) if as_json else "\n".join(found.lines())).encode())
 
 
 @main.command()
@@ -111,50 +127,30 @@ def score(files: tuple[Path, ...], run_id: str | None) -> None:
     """Score and route new complaints, as CSV on standard output. They need no outcome."""
     from relief.score import score_files
 
-    click.echo("\n".join(_reconciliation_lines(score_files(_open(run_id), files, sys.stdout.buffer))), err=True)
+    click.echo("\n".join(score_files(_open(run_id), files, sys.stdout.buffer).summary()), err=True)
 
 
-@main.command()
-@click.argument("table", type=click.Choice(TABLES), metavar="TABLE")
+@main.command(epilog="\b\n" + "\n".join(f"{name:15}{export.meaning}" for name, export in EXPORTS.items()))
+@click.argument("table", type=click.Choice(list(EXPORTS)), metavar="TABLE")
 @run_option
-@click.option("--window", type=click.Choice(WINDOWS), help=f"Days, for ranking and movers. [default: {DEFAULT_WINDOW}]")
-@click.option("--product", metavar="NAME", help="Keep one product, in ranking and movers.")
-@click.option("--company", metavar="NAME", help="Keep one company, in ranking and movers.")
+@click.option("--window", type=click.Choice(WINDOWS), help=f"Days. [default: {DEFAULT_WINDOW}; for complaints, all]")
+@click.option("--product", metavar="NAME", help="Keep one product.")
+@click.option("--company", metavar="NAME", help="Keep one company.")
+@click.option("--where", multiple=True, metavar="DIMENSION=VALUE", help="Keep one value, as in state=CA. Repeatable.")
 @click.option("--sub-issues", is_flag=True, help="Rank sub-issues.")
-def export(
-    table: str,
-    run_id: str | None,
-    window: int | None,
-    product: str | None,
-    company: str | None,
-    sub_issues: bool,
-) -> None:
-    """Write a table of a run as CSV on standard output.
-
-    \b
-    ranking       Issues by expected relief cases
-    scores        Every complaint's score from each model, to recompute the gates
-    gates         Each model's gates and results
-    terms         The narrative model's vocabulary and weights
-    movers        Issues whose complaints changed beyond chance
-    coefficients  The metadata model's weights
-    backtest      The ranking's errors, quarter by quarter
-    left_out      The duplicate and set-aside rows
-    """
+def export(table: str, run_id: str | None, **filters: Any) -> None:
+    """Write one of the tables listed below as CSV on standard output."""
     from relief.queries import exports
     from relief.queries.spreadsheet import write_csv
-    from relief.queries.view import View, spelled
+    from relief.queries.view import View, parse_where, spelled
 
-    if ((window or product or company) and table not in ("ranking", "movers")) or (sub_issues and table != "ranking"):
-        raise ReliefError(f"That filter does not apply to {table}. See relief export --help.")
+    for name in (name for name, value in filters.items() if value and name not in EXPORTS[table].filters):
+        takers = ", ".join(other for other, export in EXPORTS.items() if name in export.filters)
+        raise ReliefError(f"That filter does not apply to {table}. --{name.replace('_', '-')} is for: {takers}.")
     run = _open(run_id)
-    view = View(
-        window or DEFAULT_WINDOW,
-        spelled(run, "product", product),
-        spelled(run, "company", company),
-        sub_issues,
-    )
-    write_csv(exports.export(run, table, view), sys.stdout.buffer, generated=run.manifest.generated)
+    product, company = (filters[name] and spelled(run, name, filters[name]) for name in ("product", "company"))
+    view = View(filters["window"], product, company, filters["sub_issues"], where=parse_where(run, filters["where"]))
+    write_csv(getattr(exports, table)(run, view), sys.stdout.buffer, generated=run.manifest.generated)
 
 
 @main.command()
@@ -174,7 +170,7 @@ def report(run_id: str | None, output: Path | None) -> None:
 @main.group(invoke_without_command=True)
 @click.pass_context
 def runs(ctx: click.Context) -> None:
-    """List, publish, roll back and prune runs. Alone, list them."""
+    """List, publish, roll back, prune and repair runs. Alone, list them."""
     if not ctx.invoked_subcommand:
         ctx.invoke(list_runs)
 
@@ -201,28 +197,54 @@ def publish(run_id: str, reason: str) -> None:
 
 
 @runs.command()
-def rollback() -> None:
+@yes_option
+def rollback(yes: bool) -> None:
     """Return to the run that was live before this one."""
+    from relief.queries.runs import describe_rollback
     from relief.store import journal, live
 
-    click.echo(f"Run {live.roll_back(journal.local_user())} is live.", err=True)
+    plan = live.plan_rollback()
+    _confirm(describe_rollback(plan), yes)
+    live.roll_back(plan, journal.local_user())
+    click.echo(f"Run {plan[-1]} is live.", err=True)
 
 
 @runs.command()
 @click.option("--keep", type=click.IntRange(0), required=True, help="How many of the newest runs to keep.")
-def prune(keep: int) -> None:
+@yes_option
+def prune(keep: int, yes: bool) -> None:
     """Delete old runs. The live run and signed runs are always kept."""
-    from relief.store import journal, live
+    from relief.queries.runs import describe_prune
+    from relief.store import journal, pruning
 
-    click.echo(f"Pruned: {', '.join(live.prune(keep, journal.local_user())) or 'nothing'}.", err=True)
+    if plan := pruning.plan_prune(keep):
+        _confirm(describe_prune(plan), yes)
+    pruning.prune(plan, journal.local_user())
+    click.echo(f"Pruned: {', '.join(plan) or 'nothing'}.", err=True)
+
+
+@runs.command()
+def repair() -> None:
+    """Rebuild a missing or damaged live.txt from the journal."""
+    from relief.store import pointer
+
+    click.echo(f"Run {pointer.rebuild()} is live.", err=True)
+
+
+def _confirm(consequence: str, yes: bool) -> None:
+    """A person at a terminal is asked. A script has already said what it wants."""
+    click.echo(consequence, err=True)
+    if not yes and sys.stdin.isatty():
+        click.confirm("Go ahead?", abort=True, err=True)
 
 
 def _open(run_id: str | None) -> "Run":
-    from relief.store.live import live_run
+    from relief.store import live
     from relief.store.runs import open_run
 
-    return open_run(run_id) if run_id else live_run()
-
-
-def _reconciliation_lines(found: "Reconciliation") -> list[str]:
-    return [f"{found.equation()}.", *(f"  {entry.describe()}" for entry in found.left_out), *found.warnings()]
+    if run_id:
+        return open_run(run_id)
+    run = live.live_run()
+    if live.held_runs():
+        click.echo(f"This is from run {run.id}. A newer run is held; relief status says why.", err=True)
+    return run

@@ -25,12 +25,22 @@ def private_folder(name: str = "") -> Path:
     return root / name
 
 
-def replace_text(path: Path, text: str, *, durable: bool = True) -> None:
-    """Write a small file so that readers, and a crash, see the old content or the new."""
-    draft = path.with_suffix(".draft")
-    with draft.open("w", encoding="utf-8") as stream:
+def write_text(path: Path, text: str, *, durable: bool = True) -> None:
+    with path.open("w", encoding="utf-8") as stream:
         stream.write(text)
         if durable:
             stream.flush()
             os.fsync(stream.fileno())
+
+
+def replace_text(path: Path, text: str, *, durable: bool = True) -> None:
+    """Write a small file so that readers, and a crash, see the old content or the new."""
+    write_text(draft := path.with_suffix(".draft"), text, durable=durable)
     draft.replace(path)
+
+
+def move_durably(path: Path, target: Path) -> None:
+    """Move a finished file into place, once its content is on the disk."""
+    with path.open("rb+") as stream:
+        os.fsync(stream.fileno())
+    path.replace(target)

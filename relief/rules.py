@@ -1,13 +1,15 @@
 """The rules files: what each may hold, and how the home's copy overrides the packaged one."""
 
+from collections.abc import Collection
 from datetime import date
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import yaml
 from pydantic import (
+    AfterValidator,
     BaseModel,
-    BeforeValidator,
     ConfigDict,
     Field,
     NonNegativeInt,
@@ -18,24 +20,39 @@ from pydantic import (
 )
 
 from relief import paths
-from relief.domain.fields import FORM, Feature, FieldName, Status, TagGroup
+from relief.domain.fields import BUILT_IN_DIMENSIONS, FIELDS, FORM, Status, TagGroup, dimension_name, squash
 from relief.errors import ReliefError
 
 Share = Annotated[float, Field(gt=0, lt=1)]
 Weight = Annotated[float, Field(ge=0, le=1)]
 
 
-def _allowed_feature(name: Any) -> Any:
+def _allowed_feature(name: str) -> str:
     if name not in FORM:
         raise ValueError(
             f"'{name}' may not be a feature. Only what the consumer chose when filing is allowed "
-            f"({', '.join(FORM)}): anything written afterwards leaks the outcome, and tags, state, ZIP code "
-            "and channel are, or stand in for, protected bases"
+            f"({', '.join(FORM)}): anything written afterwards leaks the outcome, and tags and dimensions "
+            "are, or may stand in for, protected bases"
         )
     return name
 
 
-AllowedFeature = Annotated[Feature, BeforeValidator(_allowed_feature)]
+def _one_of(names: Collection[str]) -> AfterValidator:
+    def check(name: str) -> str:
+        if name not in names:
+            raise ValueError(f"'{name}' is not allowed; allowed here: {', '.join(names)}")
+        return name
+
+    return AfterValidator(check)
+
+
+AllowedFeature = Annotated[str, AfterValidator(_allowed_feature)]
+FormField = Annotated[str, _one_of(FORM)]
+FieldName = Annotated[str, _one_of(FIELDS)]
+
+MAX_DIMENSIONS = 20
+EXPORTED_NAMES = ["outcome", "status", "theme", "data"]
+"""Columns of the complaints export, beside the fields, whose names a dimension would clash with."""
 
 
 class Section(BaseModel):
@@ -56,6 +73,10 @@ class Section(BaseModel):
 class RulesFile(Section):
     file: ClassVar[str]
 
+    def extending(self, packaged: dict[str, Any]) -> Self:
+        """These rules, with any packaged list that the home's list adds to and does not replace."""
+        return self
+
 
 class ColumnRules(RulesFile):
     file = "columns"
@@ -64,17 +85,51 @@ class ColumnRules(RulesFile):
     tags: dict[str, TagGroup]
     timely: dict[str, Literal["on_time", "late"]]
     date_order: Literal["month_first", "day_first", "year_first"] | None
+    dimensions: list[str] = Field(max_length=MAX_DIMENSIONS)
+
+    @model_validator(mode="after")
+    def _one_role_each(self) -> Self:
+        fields = {squash(name): name for name in FIELDS} | {
+            spelling: name for name, field in FIELDS.items() for spelling in field.spellings
+        }
+        fields |= {squash(header): name for header, name in self.columns.items()}
+        for header in self.dimensions:
+            if (field := fields.get(squash(header))) and field != dimension_name(header):
+                raise ValueError(f"dimensions: '{header}' names the field {field}, and a column has only one role")
+            if squash(header) in ("", *EXPORTED_NAMES):
+                raise ValueError(f"dimensions: '{header}' cannot name a dimension. Rename that column in the file")
+        return self
+
+    @property
+    def dimension_names(self) -> list[str]:
+        """The built-in dimensions, then the bank's own."""
+        names = BUILT_IN_DIMENSIONS + [dimension_name(header) for header in self.dimensions]
+        return list({squash(name): name for name in names}.values())
 
 
 class Rename(Section):
-    when: dict[Feature, list[str]] = Field(min_length=1)
-    then: dict[Feature, str] = Field(min_length=1)
+    when: dict[FormField, list[str]] = Field(min_length=1)
+    then: dict[FormField, str] = Field(min_length=1)
 
 
 class Taxonomy(RulesFile):
     file = "taxonomy"
     form_changes: list[date]
+    packaged_renames: bool
     renames: list[Rename]
+
+    def extending(self, packaged: dict[str, Any]) -> Self:
+        """The home's renames follow the packaged ones, except those that name a label which these would replace."""
+        ours = [Rename.model_validate(rename) for rename in packaged["renames"]] if self.packaged_renames else []
+        replaced = {label.casefold() for rule in ours for field in rule.then for label in rule.when.get(field, [])}
+        early = [
+            position
+            for position, rule in enumerate(self.renames, 1)
+            if any(label.casefold() in replaced for labels in rule.when.values() for label in labels)
+        ]
+        split = max(early, default=0)
+        added = [rule for rule in ours if rule not in self.renames]
+        return self.model_copy(update={"renames": self.renames[:split] + added + self.renames[split:]})
 
 
 class Maturity(Section):
@@ -174,6 +229,7 @@ class Pace(Section):
 class RankingRules(RulesFile):
     file = "ranking"
     pace: Pace
+    publication_lag_days: Annotated[int, Field(ge=1, le=120)]
     backtest_quarters: PositiveInt
     sizeable_cases: PositiveFloat
     assumed_overdispersion: PositiveFloat = Field(alias="assumed_spread")
@@ -218,6 +274,7 @@ class Operations(RulesFile):
     file = "operations"
     stale_after_days: PositiveInt
     hold_if_fewer_by: Share
+    hold_if_rewritten: Share
     keep_runs: PositiveInt | None
     bureau: Bureau
 
@@ -234,17 +291,18 @@ class RunRules(Section):
     ranking: RankingRules
 
 
+_RUN_FILES: dict[str, Any] = {name: field.annotation for name, field in RunRules.model_fields.items()}
+
 R = TypeVar("R", bound=RulesFile)
 
 
 def load(kind: type[R]) -> R:
     """The packaged rules, with whatever the home's file of the same name sets."""
     name = f"rules/{kind.file}.yaml"
-    settings, override = _read(paths.ASSETS / name), paths.home() / name
-    if override.exists():
-        settings = _merge(settings, _read(override))
+    packaged, override = _packaged(kind), paths.home() / name
+    settings = _merge(packaged, _read(override)) if override.exists() else packaged
     try:
-        return kind.model_validate(settings)
+        return kind.model_validate(settings).extending(packaged)
     except ValidationError as error:
         fault = error.errors()[0]
         key = ".".join(map(str, fault["loc"])) or "top level"
@@ -256,8 +314,25 @@ def load_run_rules() -> RunRules:
     for path in (paths.home() / "rules").glob("*.y*ml"):
         if path.name not in known:
             raise ReliefError(f"{path} is not a rules file, so it would be ignored. Allowed: {', '.join(known)}.")
-    kinds: dict[str, Any] = {name: field.annotation for name, field in RunRules.model_fields.items()}
-    return RunRules(**{name: load(kind) for name, kind in kinds.items()})
+    return RunRules(**{name: load(kind) for name, kind in _RUN_FILES.items()})
+
+
+def from_stored(stored: dict[str, Any]) -> RunRules:
+    """The rules that a run was built with. A key that is newer than the run takes its packaged value."""
+    packaged = {name: _packaged(kind) for name, kind in _RUN_FILES.items()}
+    return RunRules.model_validate(_complete(RunRules, stored, packaged))
+
+
+def _complete(section: Any, stored: Any, packaged: Any) -> Any:
+    if not (isinstance(section, type) and issubclass(section, Section)):
+        return stored
+    keys = {field.alias or name: field.annotation for name, field in section.model_fields.items()}
+    return {key: _complete(kind, stored.get(key, packaged[key]), packaged[key]) for key, kind in keys.items()}
+
+
+@cache
+def _packaged(kind: type[RulesFile]) -> dict[str, Any]:
+    return _read(paths.ASSETS / "rules" / f"{kind.file}.yaml")
 
 
 def _read(path: Path) -> Any:

@@ -9,10 +9,12 @@ from relief.domain import labels
 from relief.domain.fields import COMPLAINT_NAME, FORM, METADATA
 from relief.domain.reconciliation import Reconciliation
 from relief.ingest.check import scratch_history
-from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.plan import Plan
 from relief.models.explain import explain
-from relief.queries.queue import teams
+from relief.models.flags import OperatingPoint
+from relief.queries.queue import stored_weights, teams
 from relief.queries.spreadsheet import write_csv
+from relief.store.manifest import Request
 from relief.store.runs import Run
 
 SCORED = f"""
@@ -23,15 +25,16 @@ FROM history JOIN sources USING (source) JOIN new_scores USING (form_id) ORDER B
 
 def score_files(run: Run, paths: Sequence[Path], stream: BinaryIO) -> Reconciliation:
     """Write one row for each complaint, in the files' order. Outcomes in the files are not read."""
-    headers = HeaderReader(rules.load(rules.ColumnRules), needs_outcome=False)
-    with scratch_history(paths, headers, run.taxonomy) as (con, reconciliation):
+    reading = run.rules.model_copy(update={"columns": rules.load(rules.ColumnRules)})
+    weights, card = stored_weights(run), run.manifest.models[METADATA]
+    with scratch_history(Plan(Request(files=list(paths))), reading, needs_outcome=False) as (con, reconciliation):
         forms = con.sql(f"SELECT form_id, {', '.join(FORM)} FROM forms").df()
-        scored = forms.join(explain(forms[FORM], run.weights))
-        scored["flagged"] = (scored["score"] >= run.manifest.models[METADATA].serving_cutoff).astype(int)
-        sql.save(con, "new_scores", scored.assign(team=teams(forms)), temporary=True)
+        scored = forms.join(explain(forms[FORM], weights))
+        _, flagged = OperatingPoint(card.cutoff, card.serving_cutoff).apply(True, scored["score"], scored["score"])
+        sql.save(con, "new_scores", scored.assign(flagged=flagged.astype(int), team=teams(forms)))
         write_csv(con.sql(SCORED).to_arrow_reader(), stream, generated=run.manifest.generated)
         unseen = sql.one(con, "SELECT count(*) FROM history JOIN new_scores USING (form_id) WHERE unseen != ''")
-    used = {field for term in run.weights for field in term.split()}
+    used = {field for term in weights for field in term.split()}
     reconciliation.notes += [
         f"No file has a {field.replace('_', '-')} column, which the model uses, so the scores are rougher."
         for field in FORM

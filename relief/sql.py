@@ -1,5 +1,6 @@
-"""DuckDB plumbing shared by the layers that write a run."""
+"""DuckDB plumbing."""
 
+import glob
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,13 +13,21 @@ Connection = duckdb.DuckDBPyConnection
 
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 MEMORY_LIMIT = "1GB"
+BLOCK_BYTES = 16 * 1024
+"""The smallest allowed. Each table takes at least one block, so at the default a small run would fill 7 MB."""
 
 
 @contextmanager
 def connect(path: Path) -> Iterator[Connection]:
     """Open a new database that spills beside itself when it outgrows its memory."""
-    con = duckdb.connect(path, config=OFFLINE | {"memory_limit": MEMORY_LIMIT, "preserve_insertion_order": False})
+    settings: dict[str, Any] = {
+        "memory_limit": MEMORY_LIMIT,
+        "preserve_insertion_order": False,
+        "temp_directory": f"{path}.tmp",
+    }
+    con = duckdb.connect(config=OFFLINE | settings)
     with using(con):
+        con.execute(f"ATTACH {quoted(path)} AS run (BLOCK_SIZE {BLOCK_BYTES}); USE run")
         yield con
 
 
@@ -36,16 +45,21 @@ def using(con: Connection) -> Iterator[None]:
             raise KeyboardInterrupt from None
 
 
-def save(con: Connection, name: str, frame: pd.DataFrame, *, temporary: bool = False) -> None:
+def save(con: Connection, name: str, frame: pd.DataFrame) -> None:
+    """Keep a frame as a temporary table."""
     con.register("frame", frame)
-    con.execute(f"CREATE OR REPLACE {'TEMP' * temporary} TABLE {name} AS FROM frame")
+    con.execute(f"CREATE OR REPLACE TEMP TABLE {name} AS FROM frame")
     con.unregister("frame")
 
 
-def append(con: Connection, name: str, frame: pd.DataFrame) -> None:
-    con.register("frame", frame)
-    con.execute(f"INSERT INTO {name} BY NAME FROM frame")
-    con.unregister("frame")
+def quoted(text: str | Path) -> str:
+    """A string literal, for statements that take no parameters."""
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def literal_path(path: Path) -> str:
+    """A string literal for a file to read. DuckDB would take brackets in a folder's name for a pattern."""
+    return quoted(glob.escape(str(path)))
 
 
 def one(con: Connection, query: str, parameters: Any = None) -> Any:

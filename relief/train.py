@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,27 +12,32 @@ from relief import sql
 from relief.domain.fields import BENCHMARKS, FORM, METADATA
 from relief.jobs.job import Progress
 from relief.models import forecast
-from relief.models.cells import Cells, count_cells
+from relief.models.cells import PERIODS_FOR_PAGES, Cells, count_cells
 from relief.models.challenger import Features, fit_challenger, sample_narratives
 from relief.models.masking import mask
 from relief.models.metadata import Fit, FormModel
 from relief.models.scored import Scored
 from relief.models.split import split_months
 from relief.rules import RunRules
-from relief.store.manifest import ModelCard, Narratives
+from relief.store import tables
+from relief.store.manifest import ModelCard, Narratives, Results
 from relief.validation.backtest import backtest
 from relief.validation.evidence import Evidence, evidence, gate_table
 from relief.validation.fairness import proxy_values
 from relief.validation.gates import conclusion
 
-PERIODS_FOR_PAGES = 3 * forecast.YEAR
 SEGMENTS = ["product", "issue", "company"]
 
 
-def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Progress) -> dict[str, Any]:
-    """Fit, score and validate; write the tables and return the manifest's fields that describe them."""
+def train(
+    con: sql.Connection, rules: RunRules, as_of: date | None, extracts: list[tuple[date, date]], progress: Progress
+) -> Results:
+    """Fit, score and validate the history in `con`, and write the run's remaining tables.
+
+    `extracts` has the first and last day of each file.
+    """
     progress.stage("Counting and splitting by date")
-    cells = count_cells(con, as_of, rules.model.maturity.days)
+    cells = count_cells(con, as_of, rules.model.maturity.days, extracts)
     training = _Training(con, rules, progress, cells, split_months(cells.months, cells.date_coverage.end, rules.model))
 
     progress.stage("Fitting the models and backtesting the ranking")
@@ -47,21 +51,24 @@ def train(con: sql.Connection, rules: RunRules, as_of: date | None, progress: Pr
         found = training.gather_evidence()
         replay = replaying.result()
     training.judge(found, replay.summary)
-    sql.save(con, "backtest", replay.summary)
-    sql.save(con, "backtest_quarters", replay.quarters)
+    tables.write(con, "backtest", replay.summary)
+    tables.write(con, "backtest_quarters", replay.quarters)
     by_issue = (cells.issues @ cells.per_period("complaints", PERIODS_FOR_PAGES)).toarray()
-    return {
-        "complaints": int(cells.months["complaints"].sum()),
-        "data_start": cells.date_coverage.start,
-        "data_end": cells.date_coverage.end,
-        "gaps": cells.date_coverage.missing,
-        "strays": cells.strays,
-        "coverage": forecast.completeness(by_issue, cells.date_coverage, cells.date_coverage.end).tolist(),
-        "first_mature_period": cells.periods_since(training.mature[-1]),
-        "spreads": replay.overdispersion,
-        "narratives": narratives,
-        "models": training.cards,
-    }
+    dates = cells.date_coverage
+    incomplete = forecast.count_incomplete(by_issue, dates, rules.ranking.publication_lag_days)
+    return Results(
+        complaints=int(cells.months["complaints"].sum()),
+        data_start=dates.start,
+        data_end=dates.end,
+        missing_days=dates.missing,
+        strays=cells.strays,
+        completeness=forecast.completeness(by_issue, dates, dates.end, incomplete).tolist(),
+        incomplete_periods=incomplete,
+        first_mature_period=cells.periods_since(training.mature[-1]),
+        overdispersion=replay.overdispersion,
+        narratives=narratives,
+        models=training.cards,
+    )
 
 
 @dataclass
@@ -78,7 +85,7 @@ class _Training:
         self.fits: dict[str, tuple[Fit, Fit]] = {}
         self.scored: list[Scored] = []
         self.cards: dict[str, ModelCard] = {}
-        self.text_spreads: dict[str, float] = {}
+        self.text_prior_sds: dict[str, float] = {}
 
     def fit_forms(self, metadata: FormModel) -> None:
         """The evaluation and serving fits of the metadata model and each benchmark."""
@@ -87,30 +94,20 @@ class _Training:
         models = {METADATA: metadata} | {
             name: Benchmark(self.cells, name, self.rules.model.features) for name in BENCHMARKS
         }
-        cells, tables = self._with_segments(self.cells.by_month), []
+        cells = self._with_segments(self.cells.by_month)
         for name, model in models.items():
             evaluation = model.fit(self.train)
             serving = model.fit(self.mature, evaluation)
             self.fits[name] = evaluation, serving
             scores = pd.DataFrame({"score": evaluation.scores, "serving_score": serving.scores})
             scored = self._score(name, cells, *scores.to_numpy()[cells["form_id"]].T)
-            tables.append(
-                scores.reset_index(names="form_id").assign(
-                    model=name, cutoff=scored.cutoff, serving_cutoff=scored.serving_cutoff
-                )
-            )
+            tables.write(self.con, "form_scores", scores.reset_index(names="form_id").assign(model=name))
             if name == METADATA:
                 self.scored.append(scored)
-                sql.save(self.con, "coefficients", metadata.coefficients(evaluation=evaluation, serving=serving))
-        sql.save(self.con, "form_scores", pd.concat(tables))
+                tables.write(self.con, "coefficients", metadata.coefficients(evaluation=evaluation, serving=serving))
 
     def fit_challengers(self) -> Narratives:
         rules = self.rules.model.narrative
-        self.con.execute("""
-            CREATE TABLE text_scores
-                (model TEXT, source INT, row INT, score DOUBLE, serving_score DOUBLE, flagged BOOL);
-            CREATE TABLE terms (model TEXT, term TEXT, weight DOUBLE)
-        """)
         total = sql.one(self.con, "SELECT count(*) FROM complaints WHERE has_narrative")
         if total < rules.min_narratives:
             return Narratives(
@@ -126,10 +123,10 @@ class _Training:
             fitted = fit_challenger(rows, features, self.cells.forms, self.rules.model.features, self.fits[METADATA])
             scored = self._score(name, rows, fitted.score, fitted.serving_score)
             self.scored.append(scored)
-            self.text_spreads[name] = fitted.text_prior_sd
-            kept = scored.cells[["source", "row", "score", "serving_score", "flagged"]]
-            sql.append(self.con, "text_scores", kept.assign(model=name))
-            sql.append(self.con, "terms", fitted.terms.assign(model=name))
+            self.text_prior_sds[name] = fitted.text_prior_sd
+            kept = scored.cells[["source", "row", "score", "serving_score"]]
+            tables.write(self.con, "text_scores", kept.assign(model=name))
+            tables.write(self.con, "terms", fitted.terms.assign(model=name))
         return Narratives(total=total, distinct=distinct, used=len(rows))
 
     def _text_features(self, texts: pd.Series) -> Iterator[tuple[str, Features]]:
@@ -152,7 +149,10 @@ class _Training:
         return cells.assign(split=self.split.astype("category").reindex(cells["month"]).array, **segments)
 
     def _score(self, name: str, cells: pd.DataFrame, score: np.ndarray, serving_score: np.ndarray) -> Scored:
-        return Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.flag_rate)
+        scored = Scored(name, cells.assign(score=score, serving_score=serving_score), self.rules.model.flag_rate)
+        point = {"model": name, "cutoff": scored.cutoff, "serving_cutoff": scored.serving_cutoff}
+        tables.write(self.con, "cutoffs", pd.DataFrame([point]))
+        return scored
 
     def gather_evidence(self) -> list[Evidence]:
         benchmarks = {name: self.fits[name][0].scores for name in [METADATA, *BENCHMARKS]}
@@ -163,36 +163,33 @@ class _Training:
         return found
 
     def judge(self, found: list[Evidence], backtest_summary: pd.DataFrame) -> None:
-        stored = [each.tables() for each in found]
-        for scored, each, tables in zip(self.scored, found, stored, strict=True):
-            tables["gates"] = gate_table(scored.model, each, backtest_summary, self.rules)
+        for scored, each in zip(self.scored, found, strict=True):
+            gates = gate_table(scored.model, each, backtest_summary, self.rules)
+            for name, table in (each.tables() | {"gates": gates}).items():
+                tables.write(self.con, name, table)
             self.cards[scored.model] = ModelCard(
                 cutoff=scored.cutoff,
                 serving_cutoff=scored.serving_cutoff,
-                conclusion=conclusion(tables["gates"]),
-                text_spread=self.text_spreads.get(scored.model),
+                conclusion=conclusion(gates),
+                text_prior_sd=self.text_prior_sds.get(scored.model),
             )
-        for name in stored[0]:
-            sql.save(self.con, name, pd.concat([tables[name] for tables in stored], ignore_index=True))
 
     def describe_data(self) -> None:
         """The months, the proxy labels in use, and the labels that the serving fit never met."""
         forms, by_month = self.cells.forms, self.cells.by_month
         complaints = np.bincount(by_month["form_id"], by_month["complaints"], len(forms)).astype(int)
-        counts = pd.DataFrame({"complaints": complaints, "taught": self.cells.weighted(pd.Series(1, self.mature))[0]})
+        counts = pd.DataFrame(
+            {"complaints": complaints, "trained_on": self.cells.weighted(pd.Series(1, self.mature))[0]}
+        )
         by_label = pd.concat(
             {field: counts.groupby(forms[field].astype("str")).sum() for field in FORM},
             names=["field", "label"],
         )
-        unseen = by_label.query("taught == 0 and complaints > 0").drop(columns="taught").reset_index()
-        sql.save(self.con, "unseen_labels", unseen.sort_values("complaints", ascending=False, kind="stable"))
-        sql.save(self.con, "months", self.cells.months.join(self.split).reset_index())
-        sql.save(
+        unseen = by_label.query("trained_on == 0 and complaints > 0").drop(columns="trained_on").reset_index()
+        tables.write(self.con, "unseen_labels", unseen.sort_values("complaints", ascending=False, kind="stable"))
+        tables.write(self.con, "months", self.cells.months.join(self.split).reset_index())
+        tables.write(
             self.con,
             "proxy_values",
             proxy_values(forms, complaints, list(self.rules.model.features), self.rules.proxies),
         )
-        self.con.execute(f"""
-            CREATE VIEW scored_forms AS
-            SELECT forms.*, serving_score FROM forms JOIN form_scores USING (form_id) WHERE model = '{METADATA}'
-        """)

@@ -2,11 +2,16 @@
 # what is listed here is added to them and wins over them. Letter case and spacing do not matter.
 
 # Your header: our field. Required fields: received, product, issue, response.
-# Optional: complaint_id, sub_product, sub_issue, company, tags, timely, narrative, amount (relief paid).
+# Optional: complaint_id, sub_product, sub_issue, company, tags, timely, narrative, amount (relief paid),
+# state, channel, and updated (when the row last changed, which decides between two versions of a complaint).
 columns: {}
 #  "Case ref": complaint_id
 #  "Opened on": received
 #  "Refund paid": amount
+
+# Headers of other columns to filter and break down by. State and channel are always read. No dimension enters a model.
+dimensions: []
+#  - Branch
 
 # Your word for how a complaint ended: relief (monetary), non_monetary, no_relief, open or untimely.
 outcomes: {}

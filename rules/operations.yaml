@@ -1,5 +1,6 @@
 stale_after_days: 45    # Pages warn when the data ends longer ago than this.
 hold_if_fewer_by: 0.1   # A new run with this share fewer complaints than the live one is held.
+hold_if_rewritten: 0.1  # So is one that changes the outcome, or the date, of this share of the history.
 
 # Give a number to prune all but that many of the newest runs after each refresh.
 # The live run and signed runs are always kept.

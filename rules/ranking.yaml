@@ -6,6 +6,9 @@ pace:
   burst_kept: 0.25        # The share of a burst that is expected to recur.
   burst_mark: 0.2         # A row is marked when a burst is this share of its window's complaints.
 
+# The newest days are incomplete for at least this long. A longer lag, up to 60 days, is noticed in the data itself.
+publication_lag_days: 15
+
 backtest_quarters: 16
 sizeable_cases: 5     # The range is learnt and judged on issues that expect this many cases in 90 days.
 assumed_spread: 0.7   # The range's spread until there are enough earlier quarters to learn it from.

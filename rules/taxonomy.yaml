@@ -5,8 +5,11 @@ form_changes: [2017-04-24, 2023-08-24]
 # These renames carry them forward, so that trends and models run through both dates. They apply in order,
 # each to the result of those above it. Runs keep the labels as filed too.
 #
+# The renames in your copy of this file are added to these, and may name a label in its old form or its new one.
+#
 # The pairs are inferred from the labels: the Bureau publishes no table of them. Issues whose scope changed
 # in 2017 have no exact successor and are left as they are.
+packaged_renames: true   # Set false to use your own renames alone.
 renames:
   # April 2017
   - when: {product: [Bank account or service]}
@@ -42,3 +45,16 @@ renames:
     then: {product: Debt or credit management}
   - when: {issue: [Problem with a credit reporting company's investigation into an existing problem]}
     then: {issue: Problem with a company's investigation into an existing problem}
+  - when: {sub_issue: [Account opened as a result of fraud]}
+    then: {sub_issue: Account opened without my consent or knowledge}
+  - when: {sub_issue: [Card opened as result of identity theft or fraud]}
+    then: {sub_issue: Card opened without my consent or knowledge}
+  - when: {sub_issue: [Fraudulent loan]}
+    then: {sub_issue: Loan opened without my consent or knowledge}
+  - when:
+      product: [Vehicle loan or lease]
+      issue: [Struggling to pay your loan]
+      sub_issue:
+        - Lender trying to repossess or disable the vehicle
+        - Loan balance remaining after the vehicle is repossessed and sold
+    then: {issue: Repossession}

@@ -1,4 +1,4 @@
-"""How far a model can be trusted: its gates, its conclusion and its sign-offs."""
+"""A model's approval status: its gates, its conclusion and its sign-offs."""
 
 from datetime import date
 
@@ -7,6 +7,7 @@ import pandas as pd
 from relief.content.blocks import Blocks, Table, Text, Tone
 from relief.content.columns import MODELS, listed, with_interval, write
 from relief.domain.fields import METADATA
+from relief.store import live
 from relief.store.runs import Run
 from relief.store.signoffs import DECISIONS, standing
 
@@ -21,6 +22,12 @@ def provenance(run: Run, model: str = METADATA) -> str:
 def staleness(run: Run, after_days: int) -> str:
     age = (date.today() - run.manifest.data_end).days
     return f"Stale: the data ends {age:,} days ago." if age > after_days and not run.manifest.generated else ""
+
+
+def held_notice() -> str:
+    """For every reader, as the live run's figures are older than they expect."""
+    held = len(live.held_runs())
+    return f"{'A newer run is' if held == 1 else f'{held} newer runs are'} held, and not shown here." if held else ""
 
 
 def months_of(run: Run, *splits: str) -> str:

@@ -12,12 +12,13 @@ MISSING = "\u2013"
 
 FORMATS = {
     COUNT: """rank previous_rank complaints closed relief relief_so_far still_open in_progress flagged low high count
-        age_days copies quarters usual read rank_before rank_after peer_closed""",
+        age_days copies quarters usual read rank_before rank_after peer_closed
+        new updated unchanged missing dropped duplicates set_aside""",
     CASES: """expected_relief expected_from_open window_relief expected_of_closed per_30_days megabytes
         expected_relief_before expected_relief_after""",
     PERCENT: """event_rate relief_rate peer_rate mean_score score flag_rate mix_flag_rate false_positive_rate recall
-        precision share_read cutoff top_ten_share range_held open_share""",
-    POINTS: "gap difference top_ten_gain",
+        precision share_read cutoff top_ten_share range_held open_share share_of_issue share_of_others""",
+    POINTS: "calibration_bias difference top_ten_gain",
     "+.2%": "mix_effect rate_effect",
     SCORE: """auroc gini auroc_within_product auroc_within_company auroc_gain brier_skill measured measured_before
         measured_after""",
@@ -42,7 +43,6 @@ LABELS = {
     "expected_of_closed": "Expected of the closed",
     "expected_relief": "Expected cases",
     "false_positive_rate": "False-positive rate",
-    "gap": "Calibration gap",
     "megabytes": "Disk (MB)",
     "mix_flag_rate": "Flag rate from product mix alone",
     "origin": "Forecast made on",
@@ -97,7 +97,8 @@ WORDS: dict[str, Mapping[Any, str]] = {
 
 
 def label(name: str) -> str:
-    return LABELS.get(name, name.replace("_", " ").capitalize())
+    words = name.replace("_", " ")
+    return LABELS.get(name, words[:1].upper() + words[1:])
 
 
 def write(value: Any, name: str) -> str:
@@ -114,7 +115,7 @@ def write(value: Any, name: str) -> str:
 
 
 def with_interval(row: Any, name: str) -> str:
-    """A row's value, followed by its interval if it has one. A run may be older than a column."""
+    """A row's value, followed by its interval if it has one."""
     value, low, high = row.get(name), row.get(f"{name}_low"), row.get(f"{name}_high")
     interval = "" if pd.isna(value) or pd.isna(low) else f" ({write(low, name)} to {write(high, name)})"
     return write(value, name) + interval.replace(" to ", "\u00a0to\u00a0")

@@ -7,10 +7,11 @@ import pandas as pd
 from relief.content import figures
 from relief.content.blocks import Blocks, Headline, Table, Text
 from relief.content.columns import counted, listed, write
-from relief.domain.fields import NOT_STATED
+from relief.domain.fields import NOT_STATED, PERIOD_DAYS
 from relief.queries.movers import blind_spots, kinds_tested, movers, overall_change, rates_comparable
 from relief.queries.queue import teams
 from relief.queries.ranking import TOP, ranking
+from relief.queries.recent import recorded
 from relief.queries.view import View, period_start
 from relief.store import actions
 from relief.store.runs import Run
@@ -60,14 +61,21 @@ def headline(view: View, table: pd.DataFrame) -> Headline:
 
 
 def missing_days(run: Run, view: View) -> Blocks:
-    if warning := run.manifest.missing_days_warning(period_start(run, view.periods - 1)):
+    if warning := run.manifest.date_coverage.warning(period_start(run, view.periods - 1)):
         yield Text(warning, "warning")
+    if (share := recorded(run, view)[: 2 * view.periods]).min() < 1:
+        yield Text(
+            f"Only about {share.mean():.0%} of the last {2 * view.window} days' complaints came from files with "
+            f"{listed([dimension for dimension, _ in view.where])}, and this filter counts no others. Expected cases "
+            "allow for that.",
+            "warning",
+        )
 
 
 def how_to_read(run: Run, view: View) -> Text:
     spread = (
         "learnt from earlier quarters"
-        if run.manifest.spreads[view.window]
+        if run.manifest.overdispersion[view.window]
         else "assumed, as there are too few earlier forecasts to learn from"
     )
     return Text(
@@ -80,7 +88,7 @@ def how_to_read(run: Run, view: View) -> Text:
 
 
 def _not_found(run: Run, view: View) -> list[str]:
-    """What was looked for in vain, kept apart from what could not be looked for."""
+    """Which kinds of change were tested and not found, and which could not be tested."""
     tested = kinds_tested(run, view)
     untested = [f"{noun}s" for kind, noun in KINDS_OF_CHANGE.items() if kind not in tested]
     sentences = []
@@ -135,8 +143,8 @@ def changes(run: Run, view: View, limit: int | None = None) -> Blocks:
     yield Text(
         "Risers and fallers compare this window with the previous one; spikes compare 15 or 30 days with the 120 "
         "before. Each must also stand out from the other issues. With no real change, at most "
-        f"{run.ranking_rules.false_alarm_rate:.0%} of refreshes should show any. The newest 15 days are incomplete "
-        "and never count towards a fall.",
+        f"{run.rules.ranking.false_alarm_rate:.0%} of refreshes should show any. The newest "
+        f"{run.manifest.incomplete_periods * PERIOD_DAYS} days are incomplete and never count towards a fall.",
         "note",
     )
 

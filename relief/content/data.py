@@ -3,23 +3,78 @@
 import pandas as pd
 
 from relief.content import figures
-from relief.content.blocks import Blocks, Facts, Heading, Table, Text
-from relief.content.columns import counted
+from relief.content.blocks import Blocks, Facts, Heading, Headline, Table, Text
+from relief.content.columns import MISSING, counted, label
 from relief.domain.reconciliation import Reconciliation
+from relief.domain.sources import Account, Changes, source_names
 from relief.store.runs import Run
 
 UNSEEN_SHOWN = 20
+EXTRACTS_SHOWN = 30
+WAS_HELD = "When this run was built, its data looked wrong:"
 SPLITS = {"train": "Train", "recent": "Recent or immature", "validation": "Validation", "test": "Test"}
 
 
 def reconciliation(found: Reconciliation) -> Blocks:
     yield Text(f"{found.equation()}. {found.contents()}")
+    if found.changes:
+        yield from changes(found.changes, "latest")
     yield from (Text(warning, "warning") for warning in found.warnings())
     if found.left_out:
         entries = pd.DataFrame(entry.model_dump() | {"rows": entry.first_rows()} for entry in found.left_out)
         yield Table("left_out_summary", entries, list(entries), {"rows": "Row numbers"})
     if missing := found.missing():
         yield Text(" ".join(missing), "note")
+
+
+def changes(found: Changes, name: str) -> Blocks:
+    """`name` tells two of these on one page apart."""
+    counts = found.model_dump(
+        include={"new", "updated", "unchanged", "missing", *(["dropped"] if found.dropped else [])}
+    )
+    yield Headline({label(kind): f"{count:,}" for kind, count in counts.items()})
+    if found.by_field:
+        rows = [(label(each.field), each.count, each.describe_examples()) for each in found.by_field]
+        table = pd.DataFrame(rows, columns=["changed", "complaints", "examples"])
+        yield Table(f"{name}_updates", table, list(table), {"changed": "Updated", "examples": "For example"})
+    if found.missing:
+        yield Text(found.describe_missing())
+
+
+def concerns(found: Reconciliation, lead: str) -> Blocks:
+    if found.concerns:
+        yield Text("\n".join([lead, *(f"\u2022 {concern}" for concern in found.concerns)]), "bad")
+
+
+def readings(run: Run) -> dict[str, Account]:
+    """Each time that a file changed the history, newest first, under a name that tells it from the others."""
+    sources = run.manifest.reconciliation.sources
+    found = [
+        (name + (f", read again ({number})" if number else ""), account)
+        for source, name in zip(sources, source_names(sources), strict=True)
+        for number, account in enumerate(source.accounts)
+    ]
+    return dict(sorted(found, key=lambda each: each[1].at, reverse=True))
+
+
+def extracts(run: Run) -> Blocks:
+    """Every file that the history has taken in, and what it did."""
+    sources, rows = run.manifest.reconciliation.sources, []
+    for source, name in zip(sources, source_names(sources), strict=True):
+        facts = {"name": name + (" (since replaced)" if source.replaced else ""), "sha256": source.sha256}
+        facts["dates"] = "{} to {}".format(*source.dates) if source.dates else MISSING
+        rows += [facts | _account_row(account) for account in source.accounts] or [facts | {"at": None}]
+    table = pd.DataFrame(rows[::-1]).sort_values("at", ascending=False, kind="stable")
+    counts = ["read", "duplicates", "set_aside", "new", "updated", "unchanged", "missing", "dropped"]
+    labels = {"name": "File", "at": "Added", "read": "Rows read"}
+    yield Table("extracts", table, ["name", "at", "who", "dates", *counts], labels, limit=EXTRACTS_SHOWN)
+    if any(not source.accounts or not source.accounts[0].changes for source in sources):
+        yield Text("A dash marks a count that Relief did not yet keep when the file was added.", "note")
+
+
+def _account_row(account: Account) -> dict[str, object]:
+    counts = account.changes.model_dump(exclude={"by_field", "missing_examples"}) if account.changes else {}
+    return account.model_dump(exclude={"changes"}) | counts | {"at": f"{account.at:%Y-%m-%d %H:%M} UTC"}
 
 
 def months(run: Run) -> Blocks:
@@ -32,10 +87,10 @@ def months(run: Run) -> Blocks:
     )
     parts = parts.reindex(["train", "validation", "test", "recent"]).dropna().reset_index()
     yield Heading("The split")
-    maturity = manifest.rules["model"]["maturity"]
+    maturity = run.rules.model.maturity
     yield Text(
-        f"Only mature months teach or test a model: those that ended at least {maturity['days']} days before the data "
-        f"does, with at least {maturity['settled_share']:.0%} of their complaints no longer in progress. Others count "
+        f"Only mature months teach or test a model: those that ended at least {maturity.days} days before the data "
+        f"does, with at least {maturity.settled_share:.0%} of their complaints no longer in progress. Others count "
         "as recent."
     )
     parts["relief_rate"] = parts["relief"] / parts["closed"]
@@ -44,7 +99,7 @@ def months(run: Run) -> Blocks:
         later = manifest.reconciliation.complaints - manifest.complaints
         yield Text(
             f"This run is as of {manifest.request.as_of}: it ignores {counted(later, 'later complaint')} and the "
-            f"outcomes of its last {maturity['days']} days.",
+            f"outcomes of its last {maturity.days} days.",
             "warning",
         )
     yield from (Text(warning, "warning") for warning in manifest.date_warnings())
@@ -84,6 +139,11 @@ def lineage(run: Run) -> Blocks:
             "Code": f"Relief {manifest.code_version}, run format {manifest.format}, random seed {manifest.seed}",
         }
     )
-    sources = pd.DataFrame(source.model_dump(exclude={"fields"}) for source in manifest.reconciliation.sources)
-    labels = {"name": "File", "read": "Rows read", "carried": "From an earlier run", "sha256": "SHA-256"}
-    yield Table("sources", sources, ["name", "read", "data_end", "carried", "sha256"], labels)
+    every = manifest.reconciliation.sources
+    rows = [
+        (name, source.data_end, source.sha256)
+        for source, name in zip(every, source_names(every), strict=True)
+        if not source.replaced
+    ]
+    sources = pd.DataFrame(rows, columns=["name", "data_end", "sha256"])
+    yield Table("sources", sources, list(sources), {"name": "File", "sha256": "SHA-256"})

@@ -42,9 +42,11 @@ def tag_audit(run: Run, model: str) -> Blocks:
 def _by_tag(run: Run, model: str) -> Blocks:
     groups = run.table("by_tag", model)
     yield from map(Text, gap_sentences(groups[groups["counted"]]))
-    if note := left_out_note(groups, run.manifest.rules["gates"]["min_group_relief"]):
+    if note := left_out_note(groups, run.rules.gates.min_group_relief):
         yield Text(note, "note")
-    yield Table("by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "gap", "auroc"])
+    yield Table(
+        "by_tag", groups, ["tag_group", "complaints", "relief", "event_rate", "mean_score", "calibration_bias", "auroc"]
+    )
     yield Table("flags_by_tag", groups, ["tag_group", "flagged", "flag_rate", "false_positive_rate", "recall"])
     series = {"flag_rate": "Flag rate", "recall": "Recall"}
     yield figures.dots(

@@ -104,6 +104,24 @@ def dots(title: str, frame: pd.DataFrame, names: Sequence[str], series: Mapping[
     return _chart(title, traces, xaxis=_axis(next(iter(series)), x_title), yaxis=yaxis, height=140 + 32 * len(frame))
 
 
+def tiles(title: str, grid: Sequence[Sequence[str | None]], counts: pd.Series, unit: str) -> Chart:
+    """A tile for each name in the grid, shaded by its count and labelled with it."""
+    trace = {
+        "type": "heatmap",
+        "z": [[int(counts.get(name, 0)) if name else None for name in row] for row in grid],
+        "text": [[f"<b>{name}</b><br>{counts.get(name, 0):,}" if name else "" for name in row] for row in grid],
+        "texttemplate": "%{text}",
+        "hoverinfo": "skip",
+        "colorscale": [[0, "#e9f1fb"], [1, "#14508f"]],
+        "colorbar": {"title": {"text": unit}, "thickness": 12},
+        "xgap": 3,
+        "ygap": 3,
+    }
+    return _chart(
+        title, [trace], xaxis={"visible": False}, yaxis={"visible": False, "autorange": "reversed"}, height=430
+    )
+
+
 def monthly_volume(title: str, months: pd.DataFrame, kinds: pd.Series, marked: date | None = None) -> Chart:
     """Complaints by month, with a pattern for each kind of month, and maybe the date of a fix."""
     looks = [(BLUE, ""), (GREY, "/"), (ORANGE, "x"), ("#5aa469", ".")]
@@ -131,5 +149,5 @@ def monthly_volume(title: str, months: pd.DataFrame, kinds: pd.Series, marked: d
         barmode="stack",
         xaxis=_axis("month", "Month received"),
         yaxis=_axis("complaints"),
-        shapes=[fix] * bool(marked),
+        shapes=[fix] if marked else [],
     )

@@ -32,7 +32,7 @@ def why(run: Run, view: View, fixed: date | None) -> Blocks:
             f"In the {view.window} days to {change.through}, the last complete ones, complaints went from {was:,.0f} "
             f"to {now:,.0f} and relief cases, with those expected from open complaints, from {relief_was:,.1f} to "
             f"{relief_now:,.1f}. The number of complaints accounts for {change.from_volume:+,.1f} cases and the "
-            f"chance of relief for {change.from_chance:+,.1f}."
+            f"chance of relief for {change.from_probability:+,.1f}."
         )
     else:
         yield Text("The history does not cover two complete windows, so no change is shown. Try a shorter window.")

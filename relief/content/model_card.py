@@ -20,9 +20,7 @@ PURPOSE = (
 
 
 def _features(run: Run) -> str:
-    return listed(
-        [label(field).lower() for field in run.manifest.rules["model"]["features"] if run.manifest.has(field)]
-    )
+    return listed([label(field).lower() for field in run.rules.model.features if run.manifest.has(field)])
 
 
 def model_card(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
@@ -44,9 +42,9 @@ def model_card(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
 
 
 def soundness(run: Run, model: str) -> Blocks:
-    rules = run.manifest.rules["model"]
+    rules = run.rules.model
     if model == METADATA:
-        lives = [stage["half_life_months"] for stage in rules["stages"]]
+        lives = [stage.half_life_months for stage in rules.stages]
         stages = ", then ".join(
             f"with a half-life of {life:g} months" if life else "with all months alike" for life in lives
         )
@@ -59,10 +57,10 @@ def soundness(run: Run, model: str) -> Blocks:
         return
     reader = {
         "narrative": f"TF-IDF of {len(run.table('terms', model)):,} one and two word terms",
-        "transformer": f"embeddings from the frozen encoder {rules['transformer']['encoder']}",
+        "transformer": f"embeddings from the frozen encoder {rules.transformer.encoder}",
     }
     proxies, narratives = (
-        sum(map(len, run.manifest.rules["proxies"]["words"].values())),
+        sum(map(len, run.rules.proxies.words.values())),
         run.manifest.narratives,
     )
     sampled = f" A reproducible sample of {narratives.used:,} of those is used." * (
@@ -73,7 +71,7 @@ def soundness(run: Run, model: str) -> Blocks:
         f"that any gain is the narrative's. First, {proxies} words that name a protected basis are masked in every "
         f"inflection, and numbers and masking marks are removed. Of {narratives.total:,} narratives, "
         f"{narratives.distinct:,} remain once each form letter is counted only where it first appears.{sampled} "
-        f"The prior on the text's weights has a standard deviation of {run.manifest.models[model].text_spread:.3g}, "
+        f"The prior on the text's weights has a standard deviation of {run.manifest.models[model].text_prior_sd:.3g}, "
         "chosen on the validation months."
     )
 

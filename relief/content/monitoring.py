@@ -46,7 +46,7 @@ def triggers(run: Run, model: str) -> Blocks:
         "note",
     )
     yield Heading("The plan")
-    actions = [run.manifest.rules["monitoring"][trigger]["action"] for trigger in plan["trigger"]]
+    actions = [getattr(run.rules.monitoring, trigger).action for trigger in plan["trigger"]]
     plan = plan[["title"]].assign(limit=plan.apply(limit, axis=1), action=actions)
     yield Table(
         "monitoring_plan",
@@ -59,7 +59,7 @@ def triggers(run: Run, model: str) -> Blocks:
 def rate_change(run: Run, model: str) -> Blocks:
     splits = run.table("metrics", model).query("scorer == model").set_index("split")
     rates = splits["event_rate"]
-    if not splits.at["test", "complaints"] * rates["train"] >= run.manifest.rules["monitoring"]["min_cases"]:
+    if not splits.at["test", "complaints"] * rates["train"] >= run.rules.monitoring.min_cases:
         yield Text("The test months have too few closed complaints to say why the relief rate moved.")
         return
     effects = run.table("rate_change", model)

@@ -42,7 +42,13 @@ def needs_test_cases(section: Section) -> Section:
 
 def bias(row: pd.Series) -> str:
     """Whether scores run high or low, said only if the interval shows it."""
-    verdict = "run high" if row["gap_low"] > 0 else "run low" if row["gap_high"] < 0 else "match outcomes within chance"
+    verdict = (
+        "run high"
+        if row["calibration_bias_low"] > 0
+        else "run low"
+        if row["calibration_bias_high"] < 0
+        else "match outcomes within chance"
+    )
     if max(row["relief"], row["complaints"] * row["mean_score"]) < FEWEST_CASES:
         verdict = "cannot be judged on so few cases"
     return (
@@ -85,7 +91,7 @@ def operating_point(run: Run, model: str) -> Blocks:
     test, tail = on_test(run, model), run.table("flagged_tail", model).iloc[0]
     yield Text(
         f"The cut-off, a score of {write(run.manifest.models[model].cutoff, 'cutoff')}, was set on the validation "
-        f"months to flag about {run.manifest.rules['model']['capacity'] * 100:g}% of complaints without parting tied "
+        f"months to flag about {run.rules.model.flag_rate * 100:g}% of complaints without parting tied "
         "scores. "
         + (f"Among the flagged, scores {bias(tail)}." if tail["complaints"] else "No test complaint reaches it.")
     )
@@ -122,7 +128,7 @@ def capacity(run: Run, model: str) -> Blocks:
 def segments(run: Run, model: str) -> Blocks:
     months, columns = (
         run.table("by_month", model),
-        ["complaints", "relief", "mean_score", "event_rate", "gap", "auroc"],
+        ["complaints", "relief", "mean_score", "event_rate", "calibration_bias", "auroc"],
     )
     yield figures.lines(
         "Mean score and observed relief rate, by month",
@@ -144,7 +150,7 @@ def segments(run: Run, model: str) -> Blocks:
         OBSERVED,
     )
     yield Heading("Weakest segments")
-    needed = run.manifest.rules["gates"]["min_group_relief"]
+    needed = run.rules.gates.min_group_relief
     fields = ["product", "company"] if len(run.table("by_company", model)) > 1 else ["product"]
     both = pd.concat(run.table(f"by_{field}", model).rename(columns={field: "segment"}) for field in fields)
     weakest = both[both["relief"] >= needed].nsmallest(WEAKEST_SHOWN, "auroc")
@@ -215,7 +221,7 @@ def backtest(run: Run, model: str) -> Blocks:
         f"ranking's error is {with_interval(best, 'ratio')} times that of the best baseline "
         f"({WORDS['method'][best['method']].lower()}): {verdict}. "
         + (
-            f"For issues that expected at least {run.ranking_rules.sizeable_cases:g} cases, the 90% range held "
+            f"For issues that expected at least {run.rules.ranking.sizeable_cases:g} cases, the 90% range held "
             f"{with_interval(ours, 'range_held')} of the time."
             if pd.notna(ours["range_held"])
             else "No issue was large enough to test the range."

@@ -1,5 +1,6 @@
 """The days that a history really covers: its start and end without stray dates, and the days missing in between."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
 from math import ceil
@@ -11,7 +12,12 @@ STRAY_SHARE = 0.02
 STRAY_PACE = 0.1
 STRAY_DAYS = 14
 MISSING_PACE = 0.05
-MIN_MISSING_DAYS = 8
+MIN_MISSING_DAYS = 7
+STRETCHES_NAMED = 3
+MIN_DAYS_BETWEEN_EXTRACTS = 5
+"""Longer than a weekend with a holiday on either side."""
+ENOUGH_BETWEEN_EXTRACTS = 8
+"""Where this many complaints are expected, none arrive by chance about once in 3,000 times."""
 ENOUGH_TO_TELL = 30
 """With fewer complaints than this, a stretch of days may be busy or empty by chance."""
 
@@ -33,18 +39,32 @@ class DateCoverage:
         days = [self.days_covered(month.date(), (month + pd.offsets.MonthEnd()).date()) for month in months]
         return np.array(days) / months.days_in_month.to_numpy()
 
+    def warning(self, since: date = date.min) -> str:
+        """Names the missing days that reach `since` or later, if there are any."""
+        stretches = [f"{first} to {last}" for first, last in self.missing if last >= since]
+        named = ", ".join(stretches[-STRETCHES_NAMED:])
+        if len(stretches) > STRETCHES_NAMED:
+            named += f" and {len(stretches) - STRETCHES_NAMED} earlier"
+        advice = "Those days are taken to be missing, not quiet. Add any extract that is missing."
+        return f"The data has next to no complaints from {named}. {advice}" if stretches else ""
 
-def find_coverage(daily: pd.Series) -> DateCoverage:
-    """`daily` holds the complaints received on each date."""
+
+def find_coverage(daily: pd.Series, extracts: Iterable[tuple[date, date]] = ()) -> DateCoverage:
+    """`daily` holds the complaints received on each date, and `extracts` the first and last day of each file."""
     origin = min(daily.index)
     counts = np.bincount([(day - origin).days for day in daily.index], daily.to_numpy(float))
     first, last = len(counts) - 1 - _last_busy_day(counts[::-1]), _last_busy_day(counts)
     start = origin + timedelta(first)
-    missing = [
-        (start + timedelta(since), start + timedelta(through))
-        for since, through in _missing_days(counts[first : last + 1])
-    ]
-    return DateCoverage(start, origin + timedelta(last), tuple(missing))
+    counts = counts[first : last + 1]
+    exported = [((since - start).days, (through - start).days) for since, through in extracts]
+    missing = _stretches(_lulls(counts) | _between_extracts(counts, exported))
+    dated = [(start + timedelta(since), start + timedelta(stop - 1)) for since, stop in missing]
+    return DateCoverage(start, origin + timedelta(last), tuple(dated))
+
+
+def _stretches(days: np.ndarray) -> list[list[int]]:
+    """The start and stop of each run of true values."""
+    return np.flatnonzero(np.diff(days, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _sums(counts: np.ndarray, days: int) -> np.ndarray:
@@ -65,18 +85,32 @@ def _last_busy_day(counts: np.ndarray) -> int:
     return busy if last - busy > STRAY_DAYS else last
 
 
-def _missing_days(counts: np.ndarray) -> list[tuple[int, int]]:
-    """Stretches with next to no complaints, where the pace before, after and overall would have brought many."""
+def _usual_pace(counts: np.ndarray) -> float:
     monthly = _sums(counts, 30)
-    pace = np.median(monthly[monthly > 0]) / 30
+    return float(np.median(monthly[monthly > 0]) / 30)
+
+
+def _lulls(counts: np.ndarray) -> np.ndarray:
+    """The days with next to no complaints, where the pace before, after and overall would have brought many."""
+    pace = _usual_pace(counts)
     width = max(MIN_MISSING_DAYS, ceil(ENOUGH_TO_TELL / pace))
     sums = _sums(counts, width)
     usual = np.minimum(np.maximum.accumulate(sums), np.maximum.accumulate(sums[::-1])[::-1]).clip(max=pace * width)
     quiet_ends = (usual >= ENOUGH_TO_TELL) & (sums <= MISSING_PACE * usual)
-    missing = _sums(quiet_ends[::-1], width)[::-1] > 0
-    stretches = []
-    for start, stop in np.flatnonzero(np.diff(missing, prepend=False, append=False)).reshape(-1, 2):
+    missing = np.zeros(len(counts), bool)
+    for start, stop in _stretches(_sums(quiet_ends[::-1], width)[::-1] > 0):
         empty = start + np.flatnonzero(counts[start:stop] == 0)
-        if len(empty) >= MIN_MISSING_DAYS // 2:
-            stretches.append((int(empty[0]), int(empty[-1])))
-    return stretches
+        if len(empty) > MIN_MISSING_DAYS // 2:
+            missing[empty[0] : empty[-1] + 1] = True
+    return missing
+
+
+def _between_extracts(counts: np.ndarray, extracts: list[tuple[int, int]]) -> np.ndarray:
+    """The empty days that no extract reaches. As a file was skipped there, less evidence is needed than for a lull."""
+    missing = (counts == 0) & bool(extracts)
+    for first, last in extracts:
+        missing[max(first, 0) : max(last + 1, 0)] = False
+    shortest = max(MIN_DAYS_BETWEEN_EXTRACTS, ENOUGH_BETWEEN_EXTRACTS / _usual_pace(counts))
+    for start, stop in _stretches(missing):
+        missing[start:stop] = stop - start >= shortest
+    return missing

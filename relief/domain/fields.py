@@ -1,14 +1,73 @@
-"""The names and constants that every layer shares."""
+"""Every field that Relief reads, with its role and the headers that name it."""
 
-from typing import Literal, get_args
+import re
+import unicodedata
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
 
-Feature = Literal["product", "sub_product", "issue", "sub_issue", "company"]
-Status = Literal["relief", "non_monetary", "no_relief", "open", "untimely"]
-TagGroup = Literal["No tag", "Older American", "Older American, Servicemember", "Servicemember"]
-FieldName = Literal[Feature, "complaint_id", "received", "response", "tags", "timely", "amount", "narrative"]
+Role = Literal["feature", "dimension", "audit group", "outcome", "record"]
+"""Only a feature can enter a model. A dimension filters and explains, and an audit group is only audited."""
 
-FORM: list[str] = list(get_args(Feature))
+
+@dataclass(frozen=True)
+class Field:
+    role: Role
+    spellings: tuple[str, ...] = ()
+    """The Bureau's headers from every era, squashed. Where a file has two of them, the first listed is used."""
+    required_as: str = ""
+    """If every file must have the field, the header to ask for."""
+
+
+FIELDS = {
+    "complaint_id": Field("record", ("complaintid",)),
+    "received": Field("record", ("datereceived", "receiveddate", "received"), "Date received"),
+    "updated": Field("record"),
+    "narrative": Field(
+        "record",
+        ("consumercomplaintnarrative", "complaintwhathappened", "consumercomplaint", "complaintnarrative", "narrative"),
+    ),
+    "product": Field("feature", ("product",), "Product"),
+    "sub_product": Field("feature", ("subproduct",)),
+    "issue": Field("feature", ("issue",), "Issue"),
+    "sub_issue": Field("feature", ("subissue",)),
+    "company": Field("feature", ("company", "companyname")),
+    "state": Field("dimension", ("state",)),
+    "channel": Field("dimension", ("submittedvia", "channel")),
+    "tags": Field("audit group", ("tags", "tag")),
+    "response": Field(
+        "outcome",
+        ("companyresponsetoconsumer", "companyresponseconsumer", "companyresponse", "response"),
+        "Company response to consumer",
+    ),
+    "timely": Field("outcome", ("timelyresponse", "timelyresponsests", "timely")),
+    "amount": Field("outcome"),
+}
+
+
+def with_role(*roles: Role) -> list[str]:
+    return [name for name, field in FIELDS.items() if field.role in roles]
+
+
+@lru_cache(maxsize=1024)
+def squash(header: str) -> str:
+    """A header without its case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", header).casefold())
+
+
+def dimension_name(header: str) -> str:
+    """What the dimension under this header is called: a built-in one's name, or else the header itself."""
+    known = (name for name in BUILT_IN_DIMENSIONS if squash(header) in FIELDS[name].spellings)
+    return next(known, header.strip())
+
+
+FORM = with_role("feature")
 """What the consumer chose when filing. One combination of these values is a form."""
+BUILT_IN_DIMENSIONS = with_role("dimension")
+
+Status = Literal["relief", "non_monetary", "no_relief", "open", "untimely"]
+CLOSED = ("relief", "non_monetary", "no_relief")
+TagGroup = Literal["No tag", "Older American", "Older American, Servicemember", "Servicemember"]
 
 ISSUE = ["product", "issue"]
 SUB_ISSUE = ["product", "issue", "sub_issue"]
@@ -21,7 +80,7 @@ BENCHMARKS = ["plain", "base_rate"]
 PERIOD_DAYS = 15
 """Recent history is counted in periods of this many days, back from the data's end.
 
-The Bureau publishes a complaint up to 15 days after receiving it, so period 0 is the incomplete one.
+The Bureau publishes a complaint up to 15 days after receiving it, so period 0 is always incomplete.
 """
 
 WINDOWS = [30, 90, 180, 360]

@@ -1,12 +1,11 @@
-"""The account of every row: read = kept + duplicates + set aside."""
+"""The account of a refresh: what became of every row read, and what the history holds as a result."""
 
 from datetime import date
-from itertools import combinations
-from pathlib import Path
 
 from pydantic import BaseModel
 
 from relief.domain.fields import FORM, NOT_STATED
+from relief.domain.sources import Changes, Source
 
 ROW_NUMBERS_SHOWN = 100
 DUPLICATE = "duplicate"
@@ -22,23 +21,6 @@ NEEDS = {
 }
 
 
-class Source(BaseModel):
-    """One table that was read: a file, a member of a zip, or a sheet of a workbook."""
-
-    name: str
-    size: int
-    path: Path | None = None
-    sha256: str = ""
-    text_only: bool = False
-    """It lends its narratives to complaints from other sources, and adds none of its own."""
-    carried: bool = False
-    """It was read from an earlier run's history, not from its file."""
-    fields: list[str] = []
-    read: int = 0
-    data_start: date | None = None
-    data_end: date | None = None
-
-
 class LeftOut(BaseModel):
     source: str
     reason: str
@@ -47,13 +29,15 @@ class LeftOut(BaseModel):
     """The first few. A run's `left_out` table has them all."""
 
     def first_rows(self) -> str:
-        return ", ".join(map(str, self.rows[:10])) + ", ..." * (self.count > 10)
+        return ", ".join(map(str, self.rows[:10])) + (", ..." if self.count > 10 else "")
 
     def describe(self) -> str:
         return f"{self.source}: {self.reason}: {self.count:,} (rows {self.first_rows()})"
 
 
-class Reconciliation(BaseModel):
+class Totals(BaseModel):
+    """What a history holds."""
+
     complaints: int
     first_received: date
     last_received: date
@@ -61,43 +45,51 @@ class Reconciliation(BaseModel):
     no_outcome: int
     with_narrative: int
     tagged: int
+
+
+class Reconciliation(Totals):
     read: int
+    """Rows of the files that this refresh read. So are the next two."""
     duplicates: int
     set_aside: int
     conflicts: int
-    """IDs whose copies disagree on the product, issue or company, or closed in different ways."""
+    """IDs whose copies among those files disagree on the product, issue or company, or closed in different ways."""
+    changed_dates: int = 0
+    """IDs that came back with another date received."""
+    changes: Changes | None = None
+    """What the files did to the stored history. None if they were not compared with it."""
     left_out: list[LeftOut]
     sources: list[Source]
+    """Every source that the history has taken in, by number."""
+    dimensions: list[str] = []
+    """Those that the history has values for."""
     notes: list[str]
+    concerns: list[str] = []
+    """Signs that the files are wrong. Any of them holds the run."""
     company: str | None
+
+    @property
+    def in_use(self) -> list[Source]:
+        return [source for source in self.sources if not source.replaced]
+
+    @property
+    def extracts(self) -> list[tuple[date, date]]:
+        """The first and last day of each file of complaints."""
+        return [source.dates for source in self.in_use if source.dates and not source.text_only]
 
     def has(self, field: str) -> bool:
         lent = field == "narrative" and self.with_narrative > 0
-        return lent or any(field in source.fields for source in self.sources)
+        return lent or any(field in source.fields for source in self.in_use)
 
     def warnings(self) -> list[str]:
-        notes = list(self.notes)
-        for source in self.sources:
-            if not (source.carried or source.text_only):
-                notes += [
-                    f"{source.name} has no {field.replace('_', '-')} column, though another source has. Complaints "
-                    f"found only there have it as {NOT_STATED}."
-                    for field in FORM
-                    if field not in source.fields and self.has(field)
-                ]
-        if self.conflicts:
-            notes.append(
-                f"The copies of {self.conflicts:,} complaints disagree. Closed beats open; otherwise the file whose "
-                "data ends later wins."
-            )
-        spans = [(s.data_start, s.data_end, s) for s in self.sources if s.read and s.data_start and s.data_end]
-        for (start, end, one), (other_start, other_end, other) in combinations(spans, 2):
-            unidentified = "complaint_id" not in one.fields or "complaint_id" not in other.fields
-            if unidentified and start <= other_end and other_start <= end:
-                notes.append(
-                    f"{one.name} and {other.name} overlap in time, and without IDs a complaint in both counts twice."
-                )
-        return notes
+        return self.notes + [
+            f"{source.name} has no {field.replace('_', '-')} column, though another source has. Complaints found only "
+            f"there have it as {NOT_STATED}."
+            for source in self.sources
+            if source.just_read and not source.text_only
+            for field in FORM
+            if field not in source.fields and self.has(field)
+        ]
 
     def missing(self) -> list[str]:
         """What cannot be offered, for want of a column."""
@@ -105,13 +97,21 @@ class Reconciliation(BaseModel):
 
     def contents(self) -> str:
         return (
-            f"Received {self.first_received} to {self.last_received}. {self.monetary_relief:,} ended in monetary "
-            f"relief, {self.no_outcome:,} have no outcome, {self.with_narrative:,} have a narrative and "
-            f"{self.tagged:,} have a tag."
+            f"The history has {self.complaints:,} complaints, received {self.first_received} to {self.last_received}. "
+            f"{self.monetary_relief:,} ended in monetary relief, {self.no_outcome:,} have no outcome, "
+            f"{self.with_narrative:,} have a narrative and {self.tagged:,} have a tag."
         )
 
+    def summary(self) -> list[str]:
+        """The account as lines for a terminal."""
+        lines = [f"{self.equation()}.", *(f"  {entry.describe()}" for entry in self.left_out)]
+        if self.changes:
+            lines += [f"Against the stored history: {self.changes.describe()}.", *self.changes.details()]
+        return lines + self.warnings()
+
     def equation(self) -> str:
+        kept = self.read - self.duplicates - self.set_aside
         return (
-            f"{self.read:,} rows read = {self.complaints:,} complaints kept + {self.duplicates:,} duplicates + "
+            f"{self.read:,} rows read = {kept:,} complaints kept + {self.duplicates:,} duplicates + "
             f"{self.set_aside:,} set aside"
         )

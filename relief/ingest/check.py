@@ -1,24 +1,44 @@
 """Read files into a database that is thrown away afterwards."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import pandas as pd
+
 from relief import sql
+from relief.domain.coverage import find_coverage
 from relief.domain.reconciliation import Reconciliation
+from relief.domain.sources import Changes
 from relief.ingest.clean.staging import Staging
 from relief.ingest.formats.source_table import HeaderReader
 from relief.ingest.merge.history import write_history
+from relief.ingest.plan import Plan, make_plan
 from relief.ingest.sources import files
-from relief.rules import Taxonomy
+from relief.rules import RunRules, load_run_rules
+from relief.store.journal import local_user
+from relief.store.manifest import Request
+
+
+def check_files(request: Request) -> Reconciliation:
+    """What a refresh would make of the files. The home is looked at only if they are to be added to its history."""
+    plan = make_plan(request) if request.add or request.drop_missing else Plan(request)
+    with scratch_history(plan, load_run_rules()) as (con, found):
+        if request.add:
+            found.changes = found.changes or Changes(new=found.complaints)
+            daily = pd.Series(dict(con.sql("SELECT received, count(*) FROM history GROUP BY ALL").fetchall()))
+            found.notes += filter(None, [find_coverage(daily, found.extracts).warning()])
+    return found
 
 
 @contextmanager
 def scratch_history(
-    paths: Sequence[Path], headers: HeaderReader, taxonomy: Taxonomy, company: str | None = None
+    plan: Plan, rules: RunRules, *, needs_outcome: bool = True
 ) -> Iterator[tuple[sql.Connection, Reconciliation]]:
     with TemporaryDirectory(prefix="relief-") as folder, sql.connect(Path(folder, "scratch.duckdb")) as con:
-        staging = Staging(Path(folder), headers)
-        staging.add_files(files.expand(paths))
-        yield con, write_history(con, staging, taxonomy, company)
+        staging = Staging(Path(folder), HeaderReader(rules.columns, needs_outcome))
+        staging.add_files(files.expand(plan.request.files))
+        merged = write_history(con, staging, rules, plan, run_id="check", at=datetime.now(UTC), who=local_user())
+        yield con, merged.reconciliation

@@ -25,9 +25,11 @@ def keep(name: str, content: bytes | memoryview) -> Path:
     return path
 
 
-def check(files: Sequence[Path]) -> Reconciliation:
+def check(files: Sequence[Path], options: Sequence[str]) -> Reconciliation:
     """What `relief check` finds. It runs apart from the server, which never reads raw files."""
-    result = subprocess.run([*COMMAND, "check", "--json", *map(str, files)], capture_output=True, encoding="utf-8")
+    result = subprocess.run(
+        [*COMMAND, "check", "--json", *options, *map(str, files)], capture_output=True, encoding="utf-8"
+    )
     if result.returncode:
         raise ReliefError(result.stderr.strip().rpartition("\n")[2].removeprefix("Error: "))
     return Reconciliation.model_validate_json(result.stdout)

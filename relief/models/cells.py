@@ -1,8 +1,9 @@
 """Complaints counted into cells. Fitting and measuring on counts is exact, and far cheaper than on rows."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from datetime import date
 from functools import cached_property
 
 import numpy as np
@@ -11,37 +12,12 @@ from scipy import sparse
 
 from relief import sql
 from relief.domain.coverage import STRAY_DAYS, DateCoverage, find_coverage
-from relief.domain.fields import COMPLAINT_ID, FORM, ISSUE, PERIOD_DAYS
+from relief.domain.fields import FORM, ISSUE, PERIOD_DAYS
 from relief.errors import ReliefError
+from relief.store import counts, tables
 
-# The history stays whole in the run, so that a later `--add` loses nothing to an as-of date.
-COMPLAINTS = f"""
-CREATE VIEW complaints AS
-SELECT *, {COMPLAINT_ID} AS complaint_id,
-       CASE WHEN status = 'relief' THEN 1 WHEN status IN ('non_monetary', 'no_relief') THEN 0 END AS outcome
-FROM ({{rows}})
-"""
-AS_OF = """
-SELECT * REPLACE (if(received > '{known}', 'open'::STATUS, status) AS status,
-                  late AND received <= '{known}' AS late, if(received > '{known}', NULL, amount) AS amount)
-FROM history WHERE received <= '{as_of}'
-"""
-
-COUNTS = "count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief"
-CELLS = f"""
-CREATE TABLE cells AS
-SELECT form_id, date_trunc('month', received)::DATE AS month, tag_group, {COUNTS},
-       count(*) FILTER (status = 'open')::INT AS in_progress
-FROM complaints GROUP BY ALL ORDER BY form_id, month, tag_group
-"""
-PERIODS = f"""
-CREATE TABLE periods AS
-SELECT form_id, (($end - received) // {PERIOD_DAYS})::INT AS period, {COUNTS},
-       count(*) FILTER (status = 'non_monetary')::INT AS non_monetary,
-       count(*) FILTER (late OR status = 'untimely')::INT AS untimely,
-       count(amount) FILTER (outcome = 1)::INT AS amounts, coalesce(sum(amount) FILTER (outcome = 1), 0) AS amount
-FROM complaints WHERE received BETWEEN $start AND $end GROUP BY ALL ORDER BY form_id, period
-"""
+PERIODS_FOR_PAGES = 72
+"""Three years: the longest window, the one before it, and a year in which to learn how much each issue varies."""
 
 
 @dataclass
@@ -90,27 +66,30 @@ class Cells:
         return math.ceil((self.date_coverage.end - (month + pd.offsets.MonthEnd()).date()).days / PERIOD_DAYS)
 
 
-def count_cells(con: sql.Connection, as_of: date | None, hidden_days: int) -> Cells:
-    """Write the view `complaints` and the tables `cells` and `periods`, and load the counts."""
-    rows = AS_OF.format(as_of=as_of, known=as_of - timedelta(hidden_days)) if as_of else "FROM history"
-    con.execute(COMPLAINTS.format(rows=rows))
+def count_cells(
+    con: sql.Connection, as_of: date | None, hidden_days: int, extracts: Iterable[tuple[date, date]] = ()
+) -> Cells:
+    """Write the tables `cells` and `periods`, and load the counts. `extracts` has each file's first and last day."""
+    tables.create_views(con, as_of, hidden_days)
     daily = pd.Series(dict(con.sql("SELECT received, count(*) FROM complaints GROUP BY ALL").fetchall()))
     if daily.empty:
         raise ReliefError(f"No complaint was received by {as_of}. Choose a later --as-of date.")
     _refuse_monthly_dates(daily)
-    date_coverage = find_coverage(daily)
+    date_coverage = find_coverage(daily, extracts)
     if (
         as_of
         and (as_of - date_coverage.end).days <= STRAY_DAYS
         and sql.one(con, "SELECT max(received) FROM history") > as_of
     ):
         date_coverage = replace(date_coverage, end=as_of)
-    con.execute(CELLS)
-    con.execute(PERIODS, {"start": date_coverage.start, "end": date_coverage.end})
+    tables.write(con, "cells", f"{counts.by_month('complaints')} ORDER BY form_id, month, tag_group")
+    by_period = counts.by_period("complaints", date_coverage.start, date_coverage.end)
+    con.execute(f"CREATE TEMP TABLE all_periods AS {by_period}")
+    tables.write(con, "periods", f"FROM all_periods WHERE period < {PERIODS_FOR_PAGES} ORDER BY form_id, period")
     return Cells(
         forms=con.sql(f"SELECT {', '.join(FORM)} FROM forms ORDER BY form_id").df().astype("category"),
         by_month=con.sql("FROM cells ORDER BY form_id, month, tag_group").df(),
-        by_period=con.sql("SELECT form_id, period, complaints, closed, relief FROM periods").df(),
+        by_period=con.sql("SELECT form_id, period, complaints, closed, relief FROM all_periods").df(),
         date_coverage=date_coverage,
         strays=int(daily[daily.index > date_coverage.end].sum()),
     )

@@ -31,7 +31,7 @@ CREATE TEMP TABLE distinct_narratives AS
 WITH ordered AS (
     SELECT source, row, letter, md5_number_lower(right(letters(right(narrative, 500)), 200)) AS ending,
            md5_number_lower(concat({SEED}, complaint_id, received, left(narrative, 500))) AS draw, received, form_id
-    FROM narratives JOIN complaints USING (source, row)
+    FROM narratives JOIN complaints USING (text_id)
 )
 SELECT source, row, draw FROM ordered
 QUALIFY row_number() OVER (PARTITION BY letter ORDER BY received, draw, form_id) = 1
@@ -41,7 +41,7 @@ SAMPLE = """
 SELECT source, row, form_id, date_trunc('month', received)::DATE AS month, tag_group, narrative,
        1 AS complaints, (outcome IS NOT NULL)::INT AS closed, coalesce(outcome, 0) AS relief
 FROM (FROM distinct_narratives ORDER BY draw LIMIT ?)
-JOIN complaints USING (source, row) JOIN narratives USING (source, row)
+JOIN complaints USING (source, row) JOIN narratives USING (text_id)
 ORDER BY received, draw
 """
 

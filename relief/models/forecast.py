@@ -4,6 +4,7 @@ Arrays have a row for each issue and a column for each 15-day period, newest fir
 backtest and the pages, so the backtest tests the forecast that the pages show.
 """
 
+import math
 from datetime import date, timedelta
 
 import numpy as np
@@ -20,29 +21,55 @@ USUAL_PERIODS = 8
 BUSY_PERIOD = 10
 """An issue is busy if its median period has at least this many complaints."""
 MIN_BUSY_ISSUES = 5
+MAX_LAG_PERIODS = 4
+RAMP_STEP, RAMP_TOP = 0.8, 0.95
+"""With lags spread evenly over 60 days, the periods are 1/8, 3/8, 5/8 and 7/8 full, which these limits admit."""
 INTERVAL_LEVEL = 0.9
 OVERDISPERSIONS = np.linspace(0.05, 3, 60).round(2)
 """The candidates that `learn_overdispersion` tries, in this order."""
 MIN_FORECASTS_TO_LEARN = 30
 
 
-def completeness(complaints: np.ndarray, date_coverage: DateCoverage, end: date) -> np.ndarray:
-    """How much of each period back from `end` the data covers. The newest counts as far as it looks complete.
+def completeness(
+    complaints: np.ndarray, date_coverage: DateCoverage, end: date, incomplete_periods: int = 1
+) -> np.ndarray:
+    """How much of each period back from `end` the data covers. The newest count as far as they look complete."""
+    ends = [end - timedelta(PERIOD_DAYS * period) for period in range(complaints.shape[1])]
+    days = [date_coverage.days_covered(last - timedelta(PERIOD_DAYS - 1), last) for last in ends]
+    share = np.array(days) / PERIOD_DAYS
+    share[:incomplete_periods] = np.minimum(share[:incomplete_periods], _filled(complaints, share, incomplete_periods))
+    return share
+
+
+def _filled(complaints: np.ndarray, covered: np.ndarray, periods: int) -> np.ndarray:
+    """The newest periods' counts over those of the whole periods before them, or 1 if there are too few to tell.
 
     That is judged on the typical busy issue, so that one issue's wave does not decide it, or else on all together.
     """
-    ends = [end - timedelta(PERIOD_DAYS * period) for period in range(complaints.shape[1])]
-    share = (
-        np.array([date_coverage.days_covered(last - timedelta(PERIOD_DAYS - 1), last) for last in ends]) / PERIOD_DAYS
-    )
-    whole = 1 + np.flatnonzero(share[1:] == 1)[:6]
+    whole = periods + np.flatnonzero(covered[periods:] == 1)[:6]
     if whole.size:
         if (np.median(complaints[:, whole], axis=1) >= BUSY_PERIOD).sum() < MIN_BUSY_ISSUES:
             complaints = complaints.sum(axis=0, keepdims=True)
         usual = np.median(complaints[:, whole], axis=1)
         if (busy := usual >= BUSY_PERIOD).any():
-            share[0] = min(share[0], np.median(complaints[busy, 0] / usual[busy]))
-    return share
+            return np.median(complaints[busy, :periods] / usual[busy, None], axis=0)
+    return np.ones(periods)
+
+
+def count_incomplete(complaints: np.ndarray, date_coverage: DateCoverage, stated_lag_days: int) -> int:
+    """How many of the newest periods are still filling: those of the stated lag, or more if the data shows it.
+
+    A publication lag leaves a ramp, with each period fuller than the next newer one. A real fall leaves a step.
+    """
+    stated = math.ceil(stated_lag_days / PERIOD_DAYS)
+    covered = completeness(complaints, date_coverage, date_coverage.end, 0)
+    filled, totals = _filled(complaints, covered, MAX_LAG_PERIODS), complaints.sum(axis=0)
+    # Each period's total is known to within two standard deviations of a count.
+    at_most = filled * (1 + 2 / np.sqrt(totals[:MAX_LAG_PERIODS] + 1))
+    on_ramp = (at_most[:-1] < RAMP_STEP * filled[1:]) & (at_most[1:] < RAMP_TOP) & (covered[1:MAX_LAG_PERIODS] == 1)
+    steps = int(np.cumprod(on_ramp).sum())
+    # The period at the top of a ramp is too nearly full to be told from a whole one, so it is included.
+    return max(stated, min(steps + 2, MAX_LAG_PERIODS) if steps and covered[0] == 1 else 1)
 
 
 def _usual(complaints: np.ndarray, completeness: np.ndarray, periods: int) -> np.ndarray:

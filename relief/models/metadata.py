@@ -25,10 +25,6 @@ def one_hot_recipe(fields: Sequence[str], prior_sd: float = 1, intercept_prior_s
     return Stage.model_validate({"half_life_months": None, "intercept_spread": intercept_prior_sd, "terms": terms})
 
 
-BENCHMARK_RECIPES = {"plain": [one_hot_recipe(PLAIN_FIELDS)]}
-"""The plain benchmark as a recipe for our solver, for comparing recipes. A refresh fits it with scikit-learn."""
-
-
 class Design:
     """One stage's one-hot matrix: a row for each form, a column for each value of each term."""
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from relief.models.flags import OperatingPoint
+
 
 def cutoff(scores: np.ndarray, complaints: np.ndarray, flag_rate: float) -> float:
     """The score at or above which the share flagged comes nearest to `flag_rate`. Tied scores are never parted."""
@@ -36,8 +38,9 @@ class Scored:
         latest = mature.isin(mature.drop_duplicates().nlargest(cells.loc[validation, "month"].nunique()))
         self.cutoff = self._cutoff(cells[validation], "score")
         self.serving_cutoff = self._cutoff(cells[latest], "serving_score")
-        score = cells["score"].mask(recent, cells["serving_score"])
-        self.cells = cells.assign(score=score, flagged=score >= np.where(recent, self.serving_cutoff, self.cutoff))
+        point = OperatingPoint(self.cutoff, self.serving_cutoff)
+        score, flagged = point.apply(recent, cells["score"], cells["serving_score"])
+        self.cells = cells.assign(score=score, flagged=flagged)
 
     def _cutoff(self, cells: pd.DataFrame, column: str) -> float:
         return cutoff(cells[column].to_numpy(), cells["complaints"].to_numpy(), self.flag_rate)

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 
-from relief.queries.view import View, period_end, period_start, recent_counts
+from relief.queries.recent import completeness, recent_counts, recorded
+from relief.queries.view import View, complete_through, period_end, period_start
 from relief.stats.decomposition import split_change
 from relief.stats.intervals import divide, proportion
 from relief.store.runs import Run
@@ -23,13 +25,15 @@ def by_month(run: Run, view: View) -> pd.DataFrame:
     counts = run.query(
         f"""SELECT month, sum(complaints)::INT AS complaints, sum(closed)::INT AS closed, sum(relief)::INT AS relief,
                    sum(closed * serving_score) AS expected_of_closed
-            FROM cells JOIN {view.forms} USING (form_id) GROUP BY month""",
-        view.chosen,
+            FROM {view.cells} GROUP BY month""",
+        view.parameters,
     )
     months = run.manifest.within_coverage(run.table("months")[["month", "split", "covered"]])
     table = months.tail(MONTHS_SHOWN).merge(counts, how="left").fillna(0)
-    complete_through = pd.Timestamp(period_end(run, 1))
-    partial = (table["month"] + pd.offsets.MonthEnd() > complete_through) | (table.pop("covered") < NEARLY_WHOLE)
+    month_ends = table["month"] + pd.offsets.MonthEnd()
+    partial = (month_ends > pd.Timestamp(complete_through(run))) | (table.pop("covered") < NEARLY_WHOLE)
+    unrecorded = [period_end(run, period) for period in np.flatnonzero(recorded(run, view) < NEARLY_WHOLE).tolist()]
+    partial |= table["month"].isin(pd.DatetimeIndex(unrecorded).to_period("M").to_timestamp())
     return table.assign(complete=~partial, mature=table.pop("split") != "recent")
 
 
@@ -41,36 +45,39 @@ class Change:
     complaints: tuple[float, float]
     relief: tuple[float, float]
     from_volume: float
-    from_chance: float
+    from_probability: float
 
 
 def change(run: Run, view: View) -> Change | None:
     """None if the history does not cover two complete windows."""
-    if min(run.manifest.coverage[1 : 2 * view.periods + 1]) < 1:
+    newest = run.manifest.incomplete_periods
+    if completeness(run, view)[newest : newest + 2 * view.periods].min() < 1:
         return None
-    counts = recent_counts(run, view.company, True)
+    counts = recent_counts(run, view, by_sub_issue=True)
     rows = view.narrow(counts.keys).index
 
     def total(measure: str) -> pd.Series:
-        return pd.Series([counts.total(measure, first, view.periods)[rows].sum() for first in (view.periods + 1, 1)])
+        return pd.Series(
+            [counts.total(measure, first, view.periods)[rows].sum() for first in (newest + view.periods, newest)]
+        )
 
     complaints, relief = total("complaints"), total("relief") + total("open_scores")
-    chance = (relief / complaints).ffill().bfill().fillna(0)
-    parts = split_change(complaints[0], chance[0], complaints[1], chance[1])
-    return Change(period_end(run, 1), tuple(complaints), tuple(relief), *parts)
+    probability = (relief / complaints).ffill().bfill().fillna(0)
+    parts = split_change(complaints[0], probability[0], complaints[1], probability[1])
+    return Change(complete_through(run), tuple(complaints), tuple(relief), *parts)
 
 
 def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
     """Up to 90 days either side of a fix, as far as the data is complete."""
     first = max(fixed - timedelta(FIX_DAYS), run.manifest.data_start)
-    last = min(fixed + timedelta(FIX_DAYS - 1), period_end(run, 1))
+    last = min(fixed + timedelta(FIX_DAYS - 1), complete_through(run))
     spans = {"Before": (first, min(fixed - timedelta(1), last)), "After": (max(fixed, first), last)}
     rows = [
         run.query(
             f"""SELECT $side AS side, $since AS since, $through AS through, count(*) AS complaints,
                        count(outcome) AS closed, count(*) FILTER (outcome = 1) AS relief
-                FROM complaints SEMI JOIN {view.forms} USING (form_id) WHERE received BETWEEN $since AND $through""",
-            view.chosen | {"side": side, "since": since, "through": through},
+                FROM {view.complaints} WHERE received BETWEEN $since AND $through""",
+            view.parameters | {"side": side, "since": since, "through": through},
         ).assign(days=days)
         for side, (since, through) in spans.items()
         if (days := run.manifest.date_coverage.days_covered(since, through))
@@ -90,7 +97,7 @@ def _matching(run: Run, view: View, search: str, *, collapse: bool = True) -> tu
     rows = f"""
         SELECT source, row, complaint_id, received, sub_product, sub_issue, company,
                status::TEXT AS status, narrative, letter
-        FROM complaints JOIN {view.forms} USING (form_id) LEFT JOIN narratives USING (source, row)
+        FROM {view.complaints} LEFT JOIN narratives USING (text_id)
         WHERE received BETWEEN $since AND $through AND {found if search else "true"}"""
     query = f"""
         SELECT * EXCLUDE (letter), 1 AS copies FROM ({rows} AND NOT has_narrative)
@@ -101,7 +108,7 @@ def _matching(run: Run, view: View, search: str, *, collapse: bool = True) -> tu
         "since": period_start(run, view.periods - 1),
         "through": run.manifest.data_end,
     }
-    return query, view.chosen | dates | ({"search": search} if search else {})
+    return query, view.parameters | dates | ({"search": search} if search else {})
 
 
 @lru_cache(maxsize=64)

@@ -14,7 +14,8 @@ from scipy.special import betainc
 
 from relief.domain.fields import ISSUE, PERIOD_DAYS
 from relief.models.forecast import USUAL_PERIODS, YEAR
-from relief.queries.view import View, period_end, period_start, recent_counts
+from relief.queries.recent import completeness, recent_counts
+from relief.queries.view import View, period_end, period_start
 from relief.stats.intervals import divide, wilson
 from relief.store.runs import Run
 
@@ -32,22 +33,24 @@ class _Comparison:
     before: slice
 
 
-def _exposure(covered: np.ndarray) -> np.ndarray:
-    """The newest period counts as whole, so that only a real excess in it is found."""
-    return np.concatenate([[1], covered[1:]])
+def _exposure(covered: np.ndarray, incomplete: int) -> np.ndarray:
+    """The periods that are still filling count as whole, so that only a real excess in them is found."""
+    return np.concatenate([np.ones(incomplete), covered[incomplete:]])
 
 
-def _comparisons(periods: int, covered: np.ndarray) -> list[_Comparison]:
+def _comparisons(periods: int, covered: np.ndarray, incomplete: int) -> list[_Comparison]:
     """Those for which the data covers some of the later days and half of the earlier ones."""
-    recent, exposure = min(periods, SPIKE_PERIODS), _exposure(covered)
+    recent, exposure = min(periods, SPIKE_PERIODS), _exposure(covered, incomplete)
     spikes = [
         _Comparison("spike", slice(first, first + length), slice(first + length, first + length + USUAL_PERIODS))
         for length in (1, 2)
         for first in range(recent - length + 1)
     ]
-    # A fall is judged without the incomplete period; a rise seen in spite of it is real.
+    # A fall is judged without the incomplete periods; a rise seen in spite of them is real.
     rise = _Comparison("riser", slice(0, periods), slice(periods, 2 * periods))
-    fall = _Comparison("faller", slice(1, periods + 1), slice(periods + 1, 2 * periods + 1))
+    fall = _Comparison(
+        "faller", slice(incomplete, incomplete + periods), slice(incomplete + periods, incomplete + 2 * periods)
+    )
     return [
         each
         for each in [rise, fall, *spikes]
@@ -57,19 +60,19 @@ def _comparisons(periods: int, covered: np.ndarray) -> list[_Comparison]:
 
 def kinds_tested(run: Run, view: View) -> set[str]:
     """The kinds of change that the history is long and whole enough to show."""
-    return {each.kind for each in _comparisons(view.periods, np.array(run.manifest.coverage))}
+    return {each.kind for each in _comparisons(view.periods, completeness(run, view), run.manifest.incomplete_periods)}
 
 
 def rates_comparable(run: Run, view: View) -> bool:
     """Whether the data covers the last two mature windows whole."""
     mature = run.manifest.first_mature_period
-    return min(run.manifest.coverage[mature : mature + 2 * view.periods], default=0) == 1
+    return min(completeness(run, view)[mature : mature + 2 * view.periods], default=0) == 1
 
 
 @lru_cache(maxsize=64)
 def movers(run: Run, view: View) -> pd.DataFrame:
     """One row for each issue that changed, with its strongest evidence. A product filter changes no finding."""
-    counts = recent_counts(run, view.company, False)
+    counts = recent_counts(run, view)
     found = _dated_changes(run, view, counts["complaints"])
     return view.narrow(found.join(counts.keys, on="key"))[COLUMNS].reset_index(drop=True)
 
@@ -77,15 +80,20 @@ def movers(run: Run, view: View) -> pd.DataFrame:
 @lru_cache(maxsize=64)
 def overall_change(run: Run, view: View) -> pd.DataFrame:
     """A row if the complaints in view changed as a whole, which moves no single issue against the others."""
-    counts = recent_counts(run, view.company, False)
+    counts = recent_counts(run, view)
     return _dated_changes(run, view, counts["complaints"][view.narrow(counts.keys).index].sum(axis=0, keepdims=True))
 
 
 def _dated_changes(run: Run, view: View, complaints: np.ndarray) -> pd.DataFrame:
     manifest = run.manifest
-    relabelled = [(manifest.data_end - day).days // PERIOD_DAYS for day in run.taxonomy.form_changes]
+    relabelled = [(manifest.data_end - day).days // PERIOD_DAYS for day in run.rules.taxonomy.form_changes]
     found = find_changes(
-        complaints, np.array(manifest.coverage), view.periods, run.ranking_rules.false_alarm_rate, relabelled
+        complaints,
+        completeness(run, view),
+        view.periods,
+        run.rules.ranking.false_alarm_rate,
+        relabelled,
+        manifest.incomplete_periods,
     )
     return found.assign(
         direction=np.where(found["kind"] == "faller", "down", "up"),
@@ -95,11 +103,16 @@ def _dated_changes(run: Run, view: View, complaints: np.ndarray) -> pd.DataFrame
 
 
 def find_changes(
-    complaints: np.ndarray, covered: np.ndarray, periods: int, false_alarm_rate: float, relabelled: list[int]
+    complaints: np.ndarray,
+    covered: np.ndarray,
+    periods: int,
+    false_alarm_rate: float,
+    relabelled: list[int],
+    incomplete: int = 1,
 ) -> pd.DataFrame:
-    exposure, comparisons = _exposure(covered), _comparisons(periods, covered)
+    exposure, comparisons = _exposure(covered, incomplete), _comparisons(periods, covered, incomplete)
     level = false_alarm_rate / max(len(comparisons) * (complaints[:, : 2 * periods + 1].sum(axis=1) >= 5).sum(), 1)
-    # Given a year of earlier periods, a spike need not raise its own bar.
+    # If a year of earlier periods is there, variability is learnt from those alone, so a spike does not inflate it.
     calm = slice(SPIKE_PERIODS if covered[SPIKE_PERIODS:].sum() >= YEAR else 1, 3 * YEAR)
     dispersion, rows = _dispersion(complaints[:, calm], covered[calm]), []
     for each in comparisons:
@@ -137,7 +150,7 @@ def find_changes(
 def _p_values(
     more: np.ndarray, fewer: np.ndarray, days: tuple[float, float], dispersion: np.ndarray, level: float
 ) -> np.ndarray:
-    """The chance of so uneven a division of each issue's complaints. Issues that changed stop being a yardstick."""
+    """The chance of so uneven a division of each issue's complaints. Issues that changed are not compared with."""
 
     def tail(share: np.ndarray | float) -> np.ndarray:
         return np.where(more > 0, betainc(np.maximum(more, 1) / dispersion, fewer / dispersion + 1, share), 1)
@@ -174,9 +187,9 @@ def _dispersion(complaints: np.ndarray, covered: np.ndarray) -> np.ndarray:
 def blind_spots(run: Run, view: View) -> pd.DataFrame:
     """Harm that brings no monetary relief, and so no rank. Rates are compared on mature windows only."""
     counts, periods, enough = (
-        recent_counts(run, view.company, False),
+        recent_counts(run, view),
         view.periods,
-        run.ranking_rules.min_cases,
+        run.rules.ranking.min_cases,
     )
     mature = run.manifest.first_mature_period
     (volume, closed, relief), (was_volume, was_closed, was_relief) = (

@@ -33,11 +33,11 @@ def compare_with_peers(run: Run, view: View) -> Peers:
                    sum(relief * (company = $own)::INT)::INT AS relief,
                    sum(closed * (company != $own)::INT)::INT AS peer_closed,
                    sum(relief * (company != $own)::INT)::INT AS peer_relief
-            FROM cells JOIN {market.forms} USING (form_id) WHERE month IN (SELECT unnest($months))
+            FROM {market.cells} WHERE month IN (SELECT unnest($months))
             GROUP BY ALL ORDER BY closed DESC, product, issue""",
-        market.chosen | {"own": view.company, "months": months.dt.date.tolist()},
+        market.parameters | {"own": view.company, "months": months.dt.date.tolist()},
     )
-    matched = (issues["peer_closed"] >= run.ranking_rules.min_cases) & (issues["closed"] > 0)
+    matched = (issues["peer_closed"] >= run.rules.ranking.min_cases) & (issues["closed"] > 0)
     unmatched, issues = int(issues.loc[~matched, "closed"].sum()), issues[matched].reset_index(drop=True)
     issues = issues.assign(
         **proportion("relief_rate", issues["relief"], issues["closed"]),

@@ -8,7 +8,7 @@ import pandas as pd
 from relief import rules
 from relief.domain import labels
 from relief.domain.fields import COMPLAINT_NAME, FORM, SUB_ISSUE
-from relief.models.explain import explain
+from relief.models.explain import Weights, explain, serving_weights
 from relief.queries.view import View, period_start
 from relief.store.runs import Run
 
@@ -16,7 +16,7 @@ MAX_QUEUE_SIZE = 5000
 
 # An untimely complaint may never close, so it leaves the queue with the window.
 OPEN = """
-FROM complaints JOIN {forms} USING (form_id) WHERE status = 'open' OR status = 'untimely' AND received >= $since
+FROM {complaints} WHERE status = 'open' OR status = 'untimely' AND received >= $since
 """
 
 
@@ -29,8 +29,8 @@ def queue(run: Run, view: View, queue_size: int) -> tuple[pd.DataFrame, int]:
 @lru_cache(maxsize=32)
 def _queue(run: Run, view: View, queue_size: int) -> tuple[pd.DataFrame, int]:
     rows, parameters = (
-        OPEN.format(forms=view.forms),
-        view.chosen | {"since": period_start(run, view.periods - 1)},
+        OPEN.format(complaints=view.complaints),
+        view.parameters | {"since": period_start(run, view.periods - 1)},
     )
     table = run.query(
         f"""SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days,
@@ -40,7 +40,12 @@ def _queue(run: Run, view: View, queue_size: int) -> tuple[pd.DataFrame, int]:
         parameters | {"end": run.manifest.data_end},
     )
     waiting = int(run.query(f"SELECT count(*) {rows}", parameters).iloc[0, 0])
-    return table.assign(reasons=explain(table[FORM], run.weights)["reasons"]), waiting
+    return table.assign(reasons=explain(table[FORM], stored_weights(run))["reasons"]), waiting
+
+
+@lru_cache(maxsize=4)
+def stored_weights(run: Run) -> Weights:
+    return serving_weights(run.query("SELECT term, key, serving FROM coefficients"))
 
 
 def teams(forms: pd.DataFrame) -> pd.Series:

@@ -9,7 +9,8 @@ import pandas as pd
 from relief.domain.fields import ISSUE
 from relief.models import forecast
 from relief.models.forecast import YEAR
-from relief.queries.view import Counts, View, recent_counts
+from relief.queries.recent import Counts, completeness, recent_counts
+from relief.queries.view import View
 from relief.stats.intervals import divide
 from relief.store.runs import Run
 
@@ -19,18 +20,19 @@ TOP = 10
 @lru_cache(maxsize=64)
 def ranking(run: Run, view: View) -> pd.DataFrame:
     """Every issue with a complaint in the last year. Sub-issues add up to their issue, and products to the whole."""
-    counts, rules = recent_counts(run, view.company, view.by_sub_issue), run.ranking_rules
-    covered = np.array(run.manifest.coverage)
+    counts, rules = recent_counts(run, view, view.by_sub_issue), run.rules.ranking
+    covered = completeness(run, view)
     complaints, closed, relief, from_open = (
         counts.total(name, 0, view.periods) for name in ("complaints", "closed", "relief", "open_scores")
     )
     expected, with_bursts = _expected(run, view, counts, 0)
     low, high = forecast.likely_range(
-        expected, with_bursts, run.manifest.spreads[view.window] or rules.assumed_overdispersion
+        expected, with_bursts, run.manifest.overdispersion[view.window] or rules.assumed_overdispersion
     )
     burst = forecast.largest_burst(counts["complaints"], covered, view.periods, rules.pace)
-    # Twelve 30-day totals, oldest first. The incomplete period is left out, so that it never reads as a fall.
-    trend = counts["complaints"][:, 1 : YEAR + 1].reshape(-1, YEAR // 2, 2).sum(axis=2)
+    # Twelve 30-day totals, oldest first. Incomplete periods are left out, so that they never read as a fall.
+    year = slice(run.manifest.incomplete_periods, run.manifest.incomplete_periods + YEAR)
+    trend = counts["complaints"][:, year].reshape(-1, YEAR // 2, 2).sum(axis=2)
     table = counts.keys.assign(
         complaints=complaints.astype(int),
         expected_relief=expected,
@@ -43,7 +45,7 @@ def ranking(run: Run, view: View) -> pd.DataFrame:
         window_relief=(relief + from_open).round(9),
         burst=burst >= np.maximum(rules.pace.burst_mark * complaints, rules.min_cases),
         previous=_expected(run, view, counts, view.periods)[0],
-        trend=trend[:, (covered[1 : YEAR + 1].reshape(-1, 2) == 1).all(axis=1)][:, ::-1].tolist(),
+        trend=trend[:, (covered[year].reshape(-1, 2) == 1).all(axis=1)][:, ::-1].tolist(),
     )
     table = view.narrow(table[counts.total("complaints", 0, YEAR) > 0])
     previous = table.pop("previous")
@@ -60,13 +62,13 @@ def ordered(table: pd.DataFrame, by: str) -> pd.DataFrame:
 
 def _expected(run: Run, view: View, counts: Counts, origin: int) -> tuple[np.ndarray, np.ndarray]:
     """The forecast as it looks from `origin` periods ago. Bursts are judged by issue, also for its sub-issues."""
-    past, covered = slice(origin, origin + YEAR), np.array(run.manifest.coverage)
+    past, covered = slice(origin, origin + YEAR), completeness(run, view)
     seen = covered[origin : origin + view.periods].mean()
-    if not seen or (origin and seen < 0.5):  # A sliver of the previous window is no ranking to compare with.
+    if not seen or (origin and seen < 0.5):  # Under half a window is too little to rank.
         return np.zeros(len(counts.keys)), np.zeros(len(counts.keys))
-    of_issue = recent_counts(run, view.company, False)["complaints"][counts.keys.groupby(ISSUE, sort=False).ngroup()]
+    of_issue = recent_counts(run, view)["complaints"][counts.keys.groupby(ISSUE, sort=False).ngroup()]
     return forecast.expected_relief(
-        counts["scores"][:, past], of_issue[:, past], covered[past], view.window, run.ranking_rules.pace
+        counts["scores"][:, past], of_issue[:, past], covered[past], view.window, run.rules.ranking.pace
     )
 
 
@@ -75,12 +77,12 @@ def with_dollars(run: Run, view: View, assumed: Mapping[str, float]) -> pd.DataF
 
     Without any basis the dollar columns are left out.
     """
-    table, issues = ranking(run, view), recent_counts(run, view.company, False)
+    table, issues = ranking(run, view), recent_counts(run, view)
     if not assumed and not issues["amounts"].any():
         return table
     paid = issues.keys.assign(cases=issues.total("amounts", 0, YEAR), paid=issues.total("amount", 0, YEAR))
     by_product = paid.groupby("product")[["cases", "paid"]].transform("sum")
-    enough = run.ranking_rules.min_cases
+    enough = run.rules.ranking.min_cases
     bases = {
         "Issue's average": (paid["paid"] / paid["cases"]).where(paid["cases"] >= enough),
         "Product's average": (by_product["paid"] / by_product["cases"]).where(by_product["cases"] >= enough),

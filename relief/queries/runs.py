@@ -27,7 +27,7 @@ COLUMNS = [
 
 
 def run_history() -> pd.DataFrame:
-    events, signed, live_id = journal.read("events"), journal.read("signoffs"), live.live_id()
+    live_id, events, signed = live.live_id(), journal.read("events"), journal.read("signoffs")
     latest = events.drop_duplicates("run", keep="last").set_index("run")
     rows = []
     for run_id in run_ids():
@@ -51,13 +51,39 @@ def run_history() -> pd.DataFrame:
     return pd.DataFrame(rows, columns=COLUMNS)
 
 
+def describe(run_id: str) -> str:
+    """A run as an owner would recognise it."""
+    try:
+        manifest = manifest_of(run_id)
+    except UnreadableRunError:
+        return f"run {run_id} (unreadable)"
+    return (
+        f"run {run_id} ({manifest.complaints:,} complaints through {manifest.data_end}, from "
+        f"{manifest.request.describe()})"
+    )
+
+
+def describe_rollback(plan: list[str]) -> str:
+    return (
+        f"Everyone will see {describe(plan[-1])}, in place of {describe(live.live_id() or '')}. Later adds will build "
+        "on it, without what was added since. Nothing is deleted."
+    )
+
+
+def describe_prune(plan: list[str]) -> str:
+    return (
+        f"This deletes {len(plan)} of the {len(run_ids())} runs for good, and they can no longer be opened or rolled "
+        f"back to: {', '.join(plan)}. The live run and signed runs are kept."
+    )
+
+
 def _decisions(signed: pd.DataFrame) -> str:
     decisions = signoffs.standing(signed, METADATA)["decision"].map(signoffs.DECISIONS).unique()
     return ", ".join(decisions) or ("Challenger only" if len(signed) else "No")
 
 
 def changed_rules(before: Run, after: Run) -> pd.DataFrame:
-    old, new = (dict(_flatten(run.manifest.rules)) for run in (before, after))
+    old, new = (dict(_flatten(run.rules.model_dump(mode="json"))) for run in (before, after))
     rows = [(key, str(old.get(key, "")), str(new.get(key, ""))) for key in old | new if old.get(key) != new.get(key)]
     return pd.DataFrame(rows, columns=["rule", "before", "after"], dtype="str")
 

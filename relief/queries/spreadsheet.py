@@ -1,7 +1,8 @@
 """CSV that is safe to open in a spreadsheet: text that would run as a formula gets an apostrophe before it."""
 
+import csv
 from collections.abc import Iterable
-from io import BytesIO
+from io import BytesIO, StringIO
 from typing import BinaryIO
 
 import pandas as pd
@@ -12,17 +13,19 @@ import pyarrow.csv as arrow_csv
 GENERATED = "generated sample, not real complaints"
 
 
-def write_csv(batches: Iterable[pa.RecordBatch | pa.Table], stream: BinaryIO, *, generated: bool) -> None:
-    for number, batch in enumerate(batches):
+def write_csv(rows: pd.DataFrame | Iterable[pa.RecordBatch], stream: BinaryIO, *, generated: bool) -> None:
+    for number, batch in enumerate([_from_frame(rows)] if isinstance(rows, pd.DataFrame) else rows):
         columns = {name: _safe(batch[name]) for name in batch.schema.names}
         if generated:
             columns["data"] = pa.repeat(GENERATED, len(batch))
         if not number:
-            stream.write(",".join(columns).encode() + b"\n")
+            header = StringIO()
+            csv.writer(header, lineterminator="\n").writerow(_safe(pa.array(list(columns))).to_pylist())
+            stream.write(header.getvalue().encode())
         arrow_csv.write_csv(pa.table(columns), stream, arrow_csv.WriteOptions(include_header=False))
 
 
-def from_frame(frame: pd.DataFrame) -> pa.Table:
+def _from_frame(frame: pd.DataFrame) -> pa.Table:
     return pa.Table.from_pandas(frame.drop(columns="trend", errors="ignore"), preserve_index=False)
 
 
@@ -30,7 +33,7 @@ def download(frame: pd.DataFrame, *, generated: bool) -> bytes:
     """With a byte order mark, without which Excel misreads accents."""
     stream = BytesIO()
     stream.write("\ufeff".encode())
-    write_csv([from_frame(frame)], stream, generated=generated)
+    write_csv(frame, stream, generated=generated)
     return stream.getvalue()
 
 

@@ -1,31 +1,34 @@
-"""What the reader has chosen to look at, and the recent counts behind it."""
+"""What the reader has chosen to look at, and the SQL that selects it."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
-from functools import lru_cache
 
-import numpy as np
 import pandas as pd
 
 from relief.domain import labels
-from relief.domain.fields import DEFAULT_WINDOW, ISSUE, PERIOD_DAYS, SUB_ISSUE
+from relief.domain.fields import DEFAULT_WINDOW, FORM, ISSUE, PERIOD_DAYS, SUB_ISSUE, dimension_name, squash
+from relief.errors import ReliefError
+from relief.store import counts
 from relief.store.runs import Run
 
-MEASURES = {
-    **{name: name for name in ("complaints", "closed", "relief", "non_monetary", "untimely", "amounts", "amount")},
-    "scores": "complaints * serving_score",
-    "open_scores": "(complaints - closed) * serving_score",
-}
+Where = tuple[tuple[str, tuple[str, ...]], ...]
+"""Each dimension filtered by, and the values that it may take."""
 
 
 @dataclass(frozen=True)
 class View:
-    window: int = DEFAULT_WINDOW
+    chosen_window: int | None = None
     product: str | None = None
     company: str | None = None
     by_sub_issue: bool = False
     issue: str | None = None
     sub_issue: str | None = None
+    where: Where = ()
+
+    @property
+    def window(self) -> int:
+        return self.chosen_window or DEFAULT_WINDOW
 
     @property
     def periods(self) -> int:
@@ -40,9 +43,48 @@ class View:
         return {field: value for field in ("company", *SUB_ISSUE) if (value := getattr(self, field))}
 
     @property
-    def forms(self) -> str:
-        """SQL for the forms in view, to be run with `chosen` as its parameters."""
-        return f"(FROM scored_forms WHERE {' AND '.join(f'{field} = ${field}' for field in self.chosen) or 'true'})"
+    def population(self) -> "View":
+        """Every issue of the same company and dimension values. An issue is judged against these."""
+        return View(company=self.company, where=self.where)
+
+    def without(self, dimension: str) -> "View":
+        return replace(self, where=tuple(each for each in self.where if each[0] != dimension))
+
+    @property
+    def parameters(self) -> dict[str, str | list[str]]:
+        """For any query that uses `complaints`, `cells` or `recent_periods`."""
+        parameters: dict[str, str | list[str]] = dict(self.chosen)
+        for number, (dimension, values) in enumerate(self.where):
+            parameters |= {f"dimension_{number}": dimension, f"values_{number}": list(values)}
+        return parameters
+
+    @property
+    def complaints(self) -> str:
+        """SQL for the complaints in view, with their forms' labels and scores."""
+        return self._with_forms(self._sliced)
+
+    @property
+    def cells(self) -> str:
+        """The same for the `cells` table. The stored counts know no dimensions, so a filter by one counts afresh."""
+        return self._with_forms(f"({counts.by_month(self._sliced)})" if self.where else "cells")
+
+    def recent_periods(self, run: Run) -> str:
+        """The same for the `periods` table."""
+        first = period_start(run, len(run.manifest.completeness) - 1)
+        recounted = f"({counts.by_period(self._sliced, first, run.manifest.data_end)})"
+        return self._with_forms(recounted if self.where else "periods")
+
+    @property
+    def _sliced(self) -> str:
+        slices = " INTERSECT ".join(
+            f"SELECT slice_id FROM slices WHERE dimension = $dimension_{n} AND list_contains($values_{n}, value)"
+            for n in range(len(self.where))
+        )
+        return f"(FROM complaints SEMI JOIN ({slices}) USING (slice_id))" if slices else "complaints"
+
+    def _with_forms(self, rows: str) -> str:
+        condition = " AND ".join(f"{field} = ${field}" for field in self.chosen) or "true"
+        return f"{rows} JOIN (FROM scored_forms WHERE {condition}) USING (form_id)"
 
     def narrow(self, table: pd.DataFrame) -> pd.DataFrame:
         for field in self.chosen.keys() & set(table):
@@ -50,8 +92,10 @@ class View:
         return table
 
     def describe(self, run: Run) -> str:
-        scope = ", ".join(self.chosen.values()) or "All products and companies"
-        return f"{scope}; complaints received {period_start(run, self.periods - 1)} to {run.manifest.data_end}"
+        scope = [", ".join(self.chosen.values()) or "All products and companies"]
+        scope += [f"{dimension} {' or '.join(values)}" for dimension, values in self.where]
+        dates = f"complaints received {period_start(run, self.periods - 1)} to {run.manifest.data_end}"
+        return "; ".join([*scope, dates])
 
 
 def period_end(run: Run, period: int) -> date:
@@ -63,37 +107,33 @@ def period_start(run: Run, period: int) -> date:
     return max(period_end(run, period) - timedelta(PERIOD_DAYS - 1), run.manifest.data_start)
 
 
-def spelled(run: Run, field: str, typed: str | None) -> str | None:
-    """A typed product or company as the run spells it."""
-    return labels.find(field, typed, run.labels([field])[field]) if typed else None
+def complete_through(run: Run) -> date:
+    """The last day whose complaints have all been published."""
+    return period_end(run, run.manifest.incomplete_periods)
 
 
-@dataclass
-class Counts:
-    """For each measure, an array with a row for each of `keys` and a column for each period, newest first."""
-
-    keys: pd.DataFrame
-    arrays: dict[str, np.ndarray]
-
-    def __getitem__(self, measure: str) -> np.ndarray:
-        return self.arrays[measure]
-
-    def total(self, measure: str, first: int, periods: int) -> np.ndarray:
-        return self.arrays[measure][:, first : first + periods].sum(axis=1)
+def options(run: Run, name: str) -> list[str]:
+    """The values that a dimension or a field of the form takes in this run, sorted."""
+    if name in FORM:
+        return run.labels([name])[name].tolist()
+    return run.values(name) if name in run.manifest.dimensions else []
 
 
-@lru_cache(maxsize=32)
-def recent_counts(run: Run, company: str | None, by_sub_issue: bool) -> Counts:
-    view, periods = View(company=company, by_sub_issue=by_sub_issue), len(run.manifest.coverage)
-    rows = run.query(
-        f"""SELECT {", ".join(view.level)}, period, dense_rank() OVER (ORDER BY {", ".join(view.level)}) - 1 AS key,
-                   {", ".join(f"sum({value})::DOUBLE AS {name}" for name, value in MEASURES.items())}
-            FROM periods JOIN {view.forms} USING (form_id) WHERE period < {periods}
-            GROUP BY {", ".join(view.level)}, period""",
-        view.chosen,
-    )
-    keys = rows.drop_duplicates("key").sort_values("key")[view.level].reset_index(drop=True)
-    arrays = {name: np.zeros((len(keys), periods)) for name in MEASURES}
-    for name, array in arrays.items():
-        array[rows["key"], rows["period"]] = rows[name]
-    return Counts(keys, arrays)
+def spelled(run: Run, name: str, typed: str) -> str:
+    """A typed product, company or dimension value as the run spells it."""
+    return labels.find(name, typed, pd.Series(options(run, name)))
+
+
+def parse_where(run: Run, conditions: Iterable[str]) -> Where:
+    """From texts such as state=CA. Two values of one dimension mean either."""
+    known = {squash(name): name for name in run.manifest.dimensions}
+    chosen: dict[str, list[str]] = {}
+    for condition in conditions:
+        typed, _, value = condition.partition("=")
+        if not value:
+            raise ReliefError(f'Write --where as DIMENSION=VALUE, as in state=CA, and not as "{condition}".')
+        if not (name := known.get(squash(dimension_name(typed)))):
+            has = f"It has: {', '.join(known.values())}." if known else "It has none."
+            raise ReliefError(f'This run has no dimension "{typed}". {has} {run.manifest.dimensions_note()}'.strip())
+        chosen.setdefault(name, []).append(spelled(run, name, value))
+    return tuple((name, tuple(dict.fromkeys(values))) for name, values in chosen.items())

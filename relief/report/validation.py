@@ -27,7 +27,11 @@ def validation_report(run: Run, signoffs: pd.DataFrame) -> str:
         "Purpose and scope": [Text(model_card.PURPOSE)],
         "Conceptual soundness": each_model(model_card.soundness),
         "Data and assumptions": chain(
-            data.reconciliation(run.manifest.reconciliation), data.months(run), data.unseen_labels(run)
+            data.reconciliation(run.manifest.reconciliation),
+            data.concerns(run.manifest.reconciliation, data.WAS_HELD),
+            data.extracts(run),
+            data.months(run),
+            data.unseen_labels(run),
         ),
         "Development evidence": each_model(performance.development),
         "Outcomes analysis": chain(

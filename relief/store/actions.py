@@ -33,7 +33,7 @@ def history(run: Run) -> pd.DataFrame:
     if entries.empty:
         return entries
     known = run.labels(SUB_ISSUE)
-    entries = labels.rename(entries, run.taxonomy)
+    entries = labels.rename(entries, run.rules.taxonomy)
     for field in SUB_ISSUE:
         spelling = {labels.key(label): label for label in known[field].unique()}
         entries[field] = labels.keys(entries[field]).map(spelling).fillna(entries[field])

@@ -5,21 +5,16 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Any
 
 import pandas as pd
 
 from relief import paths
 from relief.errors import ReliefError
+from relief.store.schema import JOURNAL
+from relief.store.upgrades import JOURNAL_STEPS
 
-FORMAT = 1
-
-Table = Literal["actions", "signoffs", "events"]
-COLUMNS: dict[Table, str] = {
-    "actions": "generated INTEGER, product TEXT, issue TEXT, sub_issue TEXT, field TEXT, value TEXT",
-    "signoffs": "run TEXT, model TEXT, decision TEXT, findings TEXT, override TEXT, report_sha256 TEXT, report BLOB",
-    "events": "run TEXT, event TEXT, reason TEXT",
-}
+FORMAT = 2
 
 
 def local_user() -> str:
@@ -32,16 +27,12 @@ def now() -> str:
 
 @contextmanager
 def _connect() -> Iterator[sqlite3.Connection]:
-    path = paths.private_folder() / "journal.sqlite"
+    """A home that does not exist yet reads as an empty journal, and is not created by being read."""
+    path = paths.private_folder() / "journal.sqlite" if paths.home().exists() else ":memory:"
     try:
         with closing(sqlite3.connect(path, timeout=30)) as con, con:
-            (found,) = con.execute("PRAGMA user_version").fetchone()
-            if found > FORMAT:
-                raise ReliefError(
-                    f"The journal has format {found}, and this version of Relief reads up to {FORMAT}. Upgrade Relief."
-                )
-            if not found:
-                con.executescript(f"BEGIN IMMEDIATE; {_schema()} PRAGMA user_version = {FORMAT}; COMMIT;")
+            if _format(con) < FORMAT or not _tables(con) >= JOURNAL.keys():
+                _upgrade(con)
             yield con
     except sqlite3.DatabaseError as error:
         raise ReliefError(
@@ -50,20 +41,40 @@ def _connect() -> Iterator[sqlite3.Connection]:
         ) from None
 
 
-def _schema() -> str:
-    return "".join(
-        f"CREATE TABLE IF NOT EXISTS {table} (entry INTEGER PRIMARY KEY, at TEXT, who TEXT, {columns});"
-        + "".join(
-            f"CREATE TRIGGER IF NOT EXISTS no_{change}_{table} BEFORE {change} ON {table} "
-            "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END;"
-            for change in ("update", "delete")
+def _format(con: sqlite3.Connection) -> int:
+    (found,) = con.execute("PRAGMA user_version").fetchone()
+    if found > FORMAT:
+        raise ReliefError(
+            f"The journal has format {found}, and this version of Relief reads up to {FORMAT}. Upgrade Relief."
         )
-        for table, columns in COLUMNS.items()
-    )
+    return found
 
 
-def append(table: Table, who: str, *entries: dict[str, Any]) -> None:
+def _tables(con: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in con.execute("SELECT name FROM sqlite_master")}
+
+
+def _upgrade(con: sqlite3.Connection) -> None:
+    """Take each step from the journal's format to today's, and create any table that it lacks: all or nothing."""
+    con.execute("BEGIN IMMEDIATE")
+    for version in range(_format(con) or FORMAT, FORMAT):
+        for statement in JOURNAL_STEPS[version]:
+            con.execute(statement)
+    for table in JOURNAL.keys() - _tables(con):
+        columns = ", ".join(f"{name} {column.type}" for name, column in JOURNAL[table].columns.items())
+        con.execute(f"CREATE TABLE {table} ({columns})")
+        for change in ("update", "delete"):
+            con.execute(
+                f"CREATE TRIGGER no_{change}_{table} BEFORE {change} ON {table} "
+                "BEGIN SELECT RAISE(ABORT, 'the journal is append-only'); END"
+            )
+    con.execute(f"PRAGMA user_version = {FORMAT}")
+    con.commit()
+
+
+def append(table: str, who: str, *entries: dict[str, Any]) -> None:
     """Add the entries together, or not at all."""
+    paths.private_folder()
     with _connect() as con:
         for entry in entries:
             row = {"at": now(), "who": who} | entry
@@ -73,17 +84,16 @@ def append(table: Table, who: str, *entries: dict[str, Any]) -> None:
             )
 
 
-def read(table: Table, **where: Any) -> pd.DataFrame:
+def read(table: str, **where: Any) -> pd.DataFrame:
     """Entries, oldest first, without the stored reports."""
-    columns = [column.split()[0] for column in COLUMNS[table].split(", ") if "BLOB" not in column]
-    names = ["entry", "at", "who", *columns]
+    names = [name for name, column in JOURNAL[table].columns.items() if column.type != "BLOB"]
     condition = " AND ".join(f"{name} = :{name}" for name in where) or "1"
     with _connect() as con:
         rows = con.execute(f"SELECT {', '.join(names)} FROM {table} WHERE {condition} ORDER BY entry", where)
         return pd.DataFrame(rows.fetchall(), columns=names)
 
 
-def version(table: Table) -> tuple:
+def version(table: str) -> tuple:
     """Changes whenever an entry is added."""
     with _connect() as con:
         return con.execute(f"SELECT max(entry), at FROM {table}").fetchone()

@@ -1,57 +1,72 @@
-"""Which run is live. The pointer file lists the published runs, oldest first, and is replaced atomically."""
+"""Which run is live: holding a new run, publishing one, and rolling back."""
 
 from contextlib import suppress
 
-from filelock import FileLock
-
-from relief import paths, rules
+from relief import rules
 from relief.domain.fields import METADATA
 from relief.errors import ReliefError
-from relief.store import journal
-from relief.store.runs import Run, UnreadableRunError, open_run, path_of, run_ids
-
-
-def _published() -> list[str]:
-    pointer = paths.home() / "live.txt"
-    return pointer.read_text(encoding="ascii", errors="replace").split() if pointer.exists() else []
-
-
-def _point_to(published: list[str]) -> None:
-    paths.replace_text(paths.home() / "live.txt", "\n".join(published) + "\n")
-
-
-def lock() -> FileLock:
-    """Held while the pointer changes, a run is deleted or a run is signed."""
-    return FileLock(paths.private_folder() / "live.lock")
+from relief.store import journal, pointer
+from relief.store.runs import Run, UnreadableRunError, open_run, run_ids
 
 
 def live_id() -> str | None:
-    return next(reversed(_published()), None)
+    return next(reversed(pointer.published()), None)
 
 
 def live_run() -> Run:
-    if not (run_id := live_id()):
-        raise ReliefError(
-            "No run is live yet. The owner can start one on the Refresh page or with `relief refresh FILE`."
-        )
-    return open_run(run_id)
+    if run_id := live_id():
+        return open_run(run_id)
+    if held_runs():
+        raise ReliefError("No run is live yet, as the first was held. The Runs page and `relief status` say why.")
+    raise ReliefError("No run is live yet. The owner can start one on the Refresh page or with `relief refresh FILE`.")
+
+
+def _ever_published() -> set[str]:
+    return set(journal.read("events", event=pointer.PUBLISHED)["run"])
+
+
+def held_runs() -> dict[str, str]:
+    """The held runs that no newer run has overtaken, newest first, each with its reasons."""
+    held = journal.read("events", event=pointer.HELD)[::-1]
+    if held.empty:
+        return {}
+    newest_published, kept = max(_ever_published(), default=""), run_ids()
+    return {row.run: row.reason for row in held.itertuples() if row.run > newest_published and row.run in kept}
 
 
 def hold_reasons(run: Run) -> list[str]:
-    """Why a run should not replace the live one unseen. A generated or unreadable live run guards nothing."""
-    try:
-        live = open_run(live_id() or "")
-    except UnreadableRunError:
-        return []
-    return [] if live.manifest.generated else _regressions(run, live)
+    """Why a run should not go live unless the owner says so."""
+    reasons = []
+    if run.id not in _ever_published():
+        reasons += run.manifest.reconciliation.concerns
+        if (began := run.manifest.built_on) and began != live_id():
+            reasons.append(
+                f"It was built on run {began}, which is no longer live, so publishing it would undo what was done "
+                "since. Refresh again to build on the live run."
+            )
+    with suppress(UnreadableRunError):  # An unreadable live run gives nothing to compare with.
+        if not (live := open_run(live_id() or "")).manifest.generated:
+            reasons += _regressions(run, live)
+    return reasons
+
+
+def newly_missed_gates(run: Run, earlier: Run) -> list[str]:
+    passed = set(earlier.table("gates", METADATA).query("result == 'pass'")["gate"])
+    return [gate for gate in run.missed_critical(METADATA) if gate in passed]
+
+
+def _is_routine(run: Run, live: Run) -> bool:
+    """Whether the run carries on the live run's history, with the same model and gates."""
+    ours, theirs = ({source.first_version for source in each.manifest.reconciliation.in_use} for each in (run, live))
+    same_method = (run.rules.model, run.rules.gates) == (live.rules.model, live.rules.gates)
+    return same_method and run.manifest.built_on == live.id and bool(ours & theirs)
 
 
 def _regressions(run: Run, live: Run) -> list[str]:
+    """New complaints and corrections must reach the team even if they make the model fail, which every page shows."""
     new, old = run.manifest, live.manifest
-    passed = live.table("gates", METADATA).query("result == 'pass'")["gate"]
-    reasons = [
-        f"It newly misses the critical gate {gate}." for gate in run.missed_critical(METADATA) if gate in set(passed)
-    ]
+    missed = [] if _is_routine(run, live) else newly_missed_gates(run, live)
+    reasons = [f"It newly misses the critical gate {gate}." for gate in missed]
     if new.generated:
         reasons.append("It is generated, and the live run is real.")
     if new.data_end < old.data_end:
@@ -63,53 +78,36 @@ def _regressions(run: Run, live: Run) -> list[str]:
 
 def offer(run: Run, who: str) -> list[str]:
     """Make a new run live, or hold it and return the reasons."""
-    with lock():
+    with pointer.lock():
         if reasons := hold_reasons(run):
-            _record(who, run.id, "held", " ".join(reasons))
+            journal.append("events", who, {"run": run.id, "event": pointer.HELD, "reason": " ".join(reasons)})
         else:
-            _publish(run, who, "")
+            pointer.move([*pointer.published(), run.id], who, pointer.PUBLISHED, "")
     return reasons
 
 
 def publish(run_id: str, who: str, reason: str) -> None:
-    with lock():
-        run = open_run(run_id)
+    with pointer.lock():
         if run_id == live_id():
             raise ReliefError(f"Run {run_id} is already live.")
-        if (reasons := hold_reasons(run)) and not reason.strip():
+        if (reasons := hold_reasons(open_run(run_id))) and not reason.strip():
             raise ReliefError(f"Give a reason for publishing run {run_id}. {' '.join(reasons)}")
-        _publish(run, who, reason.strip())
+        pointer.move([*pointer.published(), run_id], who, pointer.PUBLISHED, reason.strip())
 
 
-def _publish(run: Run, who: str, reason: str) -> None:
-    # Recorded first: no run goes live without its entry, even if the process dies in between.
-    _record(who, run.id, "published", reason)
-    _point_to([*_published(), run.id])
-
-
-def roll_back(who: str) -> str:
-    """Return to the last run that was live before this one and can still be read."""
-    with lock():
-        published = _published()
-        for position in reversed(range(len(published) - 1)):
-            with suppress(UnreadableRunError):
-                if (run := open_run(published[position])).id != published[-1]:
-                    _record(who, run.id, "rolled back to", f"From {published[-1]}.")
-                    _point_to(published[: position + 1])
-                    return run.id
+def plan_rollback() -> list[str]:
+    """The published runs as a rollback would leave them, ending with the last earlier one that can be read."""
+    published = pointer.published()
+    for position in reversed(range(len(published) - 1)):
+        with suppress(UnreadableRunError):
+            if open_run(published[position]).id != published[-1]:
+                return published[: position + 1]
     raise ReliefError("There is no earlier live run to roll back to. Publish another run, or refresh.")
 
 
-def prune(keep: int, who: str) -> list[str]:
-    """Delete all but the newest `keep` runs, sparing the live run and any that is signed."""
-    with lock():
-        spared = {live_id(), *journal.read("signoffs")["run"]}
-        pruned = [run_id for run_id in run_ids()[keep:] if run_id not in spared]
-        for run_id in pruned:
-            path_of(run_id).unlink()
-            _record(who, run_id, "pruned", "")
-    return pruned
-
-
-def _record(who: str, run_id: str, event: str, reason: str) -> None:
-    journal.append("events", who, {"run": run_id, "event": event, "reason": reason})
+def roll_back(plan: list[str], who: str) -> None:
+    """Carry out the plan that the owner was shown, unless it is out of date."""
+    with pointer.lock():
+        if plan != plan_rollback():
+            raise ReliefError("The live run has changed since you were asked, so nothing was rolled back.")
+        pointer.move(plan, who, pointer.ROLLED_BACK, "")

@@ -1,19 +1,18 @@
 """What a run says about itself."""
 
-import re
 from datetime import date, datetime
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel
 
-from relief import paths
 from relief.domain.coverage import DateCoverage
+from relief.domain.fields import PERIOD_DAYS
 from relief.domain.reconciliation import Reconciliation
+from relief.rules import RunRules
+from relief.store.history import Segment
 
-FORMAT = 1
-STRETCHES_NAMED = 3
+FORMAT = 2
 
 
 class Request(BaseModel):
@@ -21,6 +20,7 @@ class Request(BaseModel):
 
     files: list[Path] = []
     add: bool = False
+    drop_missing: bool = False
     bureau: bool = False
     narratives: bool = False
     sample: bool = False
@@ -35,7 +35,10 @@ class Request(BaseModel):
         return not (self.files or self.bureau or self.sample or self.add)
 
     def extending(self, earlier: "Request") -> "Request":
-        """This request, adding to the history that `earlier` built, so that a schedule outlives an upload."""
+        """This request, with the company and watched sources of the history that it adds to.
+
+        So a scheduled repeat goes on reading its folder after someone has uploaded a file by hand.
+        """
         lasting = [path for path in earlier.files if path.is_dir() or not earlier.add]
         inherited = {
             "company": self.company or earlier.company,
@@ -45,14 +48,22 @@ class Request(BaseModel):
         return self.model_copy(update=inherited)
 
     def repeated(self) -> "Request":
-        return self.model_copy(update={"as_of": None, "bureau": self.bureau or self.watches_bureau})
+        changes = {"as_of": None, "drop_missing": False, "bureau": self.bureau or self.watches_bureau}
+        return self.model_copy(update=changes)
 
     def describe(self) -> str:
-        names = ["the generated sample"] * self.sample + ["the Bureau's database"] * self.bureau
-        text = " + ".join(["the live history"] * self.add + names + [path.name for path in self.files])
-        return (
-            text + (f", {self.company} only" if self.company else "") + (f", as of {self.as_of}" if self.as_of else "")
-        )
+        origins = {
+            "the live history": self.add,
+            "the generated sample": self.sample,
+            "the Bureau's database": self.bureau,
+        }
+        names = [name for name, used in origins.items() if used] + [path.name for path in self.files]
+        terms = {
+            f"{self.company} only": self.company,
+            f"as of {self.as_of}": self.as_of,
+            "dropping what is missing": self.drop_missing,
+        }
+        return ", ".join([" + ".join(names), *(term for term, applies in terms.items() if applies)])
 
 
 class Challenge(BaseModel):
@@ -66,7 +77,7 @@ class ModelCard(BaseModel):
     cutoff: float
     serving_cutoff: float
     conclusion: str
-    text_spread: float | None = None
+    text_prior_sd: float | None = None
 
 
 class Narratives(BaseModel):
@@ -77,7 +88,30 @@ class Narratives(BaseModel):
     """Why no challenger was trained, if none was."""
 
 
-class Manifest(BaseModel):
+class Results(BaseModel):
+    """What training found, beside its tables."""
+
+    complaints: int
+    """Those in use: an as-of date leaves out later ones."""
+    data_start: date
+    data_end: date
+    missing_days: tuple[tuple[date, date], ...]
+    strays: int
+    """Complaints dated after the data's end."""
+    completeness: list[float]
+    """How much of each 15-day period the data covers, newest first."""
+    incomplete_periods: int = 1
+    """How many of the newest periods are still filling, as complaints are published late."""
+    first_mature_period: int
+    overdispersion: dict[int, float | None]
+    """For each window, what the 90% range's width was learnt to be, if it could be learnt."""
+    narratives: Narratives
+    models: dict[str, ModelCard]
+
+
+class Manifest(Results):
+    """A field added here needs a default, which is what older runs will show."""
+
     format: int = FORMAT
     id: str
     created: datetime
@@ -85,30 +119,24 @@ class Manifest(BaseModel):
     code_version: str
     seed: int
     request: Request
+    built_on: str | None = None
+    """The run that was live when the refresh began."""
     reconciliation: Reconciliation
-    rules: dict[str, Any]
+    segments: list[Segment] = []
+    rules: RunRules
     challenges: list[Challenge]
-    complaints: int
-    """Those in use: an as-of date leaves out later ones."""
-    data_start: date
-    data_end: date
-    gaps: tuple[tuple[date, date], ...]
-    strays: int
-    """Complaints dated after the data's end."""
-    coverage: list[float]
-    """How much of each 15-day period the data covers, newest first."""
-    first_mature_period: int
-    spreads: dict[int, float | None]
-    narratives: Narratives
-    models: dict[str, ModelCard]
 
     @property
     def generated(self) -> bool:
         return self.request.sample
 
     @property
+    def dimensions(self) -> list[str]:
+        return self.reconciliation.dimensions
+
+    @property
     def date_coverage(self) -> DateCoverage:
-        return DateCoverage(self.data_start, self.data_end, self.gaps)
+        return DateCoverage(self.data_start, self.data_end, self.missing_days)
 
     def within_coverage(self, months: pd.DataFrame) -> pd.DataFrame:
         """Without the months that hold only stray dates."""
@@ -118,31 +146,25 @@ class Manifest(BaseModel):
     def has(self, field: str) -> bool:
         return self.reconciliation.has(field)
 
-    def missing_days_warning(self, since: date = date.min) -> str:
-        gaps = [f"{first} to {last}" for first, last in self.gaps if last >= since]
-        named = ", ".join(gaps[-STRETCHES_NAMED:]) + f" and {len(gaps) - STRETCHES_NAMED} earlier" * (
-            len(gaps) > STRETCHES_NAMED
+    def dimensions_note(self) -> str:
+        """Says how to get the dimensions, if some files were read before Relief kept any."""
+        if all(source.dimensions is not None for source in self.reconciliation.in_use):
+            return ""
+        return (
+            "Some of this history was read before Relief kept state, channel and other dimensions. A refresh that "
+            "reads its files again brings them."
         )
-        advice = "Those days are taken to be missing, not quiet. Add any extract that is missing."
-        return f"The data has next to no complaints from {named}. {advice}" if gaps else ""
 
     def date_warnings(self) -> list[str]:
-        strays = (
-            f"The data is taken to end on {self.data_end}. Stray complaints dated later ({self.strays:,}) are kept and "
-            "scored, but the ranking does not count them."
-        )
-        return [warning for warning in (self.missing_days_warning(), strays * bool(self.strays)) if warning]
-
-
-def read_challenges() -> list[Challenge]:
-    text = (paths.ASSETS / "DECISIONS.md").read_text(encoding="utf-8")
-    pattern = r"^### (.+?)\n+\*\*Challenge\.\*\*(.+?)\*\*Response\.\*\*(.+?)\*\*What it changed\.\*\*(.+?)(?=^#|\Z)"
-    return [
-        Challenge(
-            **{
-                name: " ".join(part.replace("`", "").split())
-                for name, part in zip(Challenge.model_fields, parts, strict=True)
-            }
-        )
-        for parts in re.findall(pattern, text, re.MULTILINE | re.DOTALL)
-    ]
+        warnings = [self.date_coverage.warning()]
+        if self.strays:
+            warnings.append(
+                f"The data is taken to end on {self.data_end}. Stray complaints dated later ({self.strays:,}) are kept "
+                "and scored, but the ranking does not count them."
+            )
+        if self.incomplete_periods > 1:
+            warnings.append(
+                f"The newest {self.incomplete_periods * PERIOD_DAYS} days are taken to be incomplete, as complaints "
+                "reach this data late. The forecast allows for that, and no fall is reported in them."
+            )
+        return [warning for warning in warnings if warning]

@@ -1,9 +1,9 @@
-"""Reading runs. Each is one DuckDB file that never changes."""
+"""Reading runs. Each is one DuckDB file that never changes, and the history's files that it lists."""
 
-import json
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -12,61 +12,70 @@ import pandas as pd
 import pyarrow as pa
 
 from relief import paths, sql
-from relief.errors import ReliefError
-from relief.models.explain import Weights, serving_weights
-from relief.rules import RankingRules, Taxonomy
-from relief.store.manifest import FORMAT, Manifest
+from relief.store import opening, tables
+from relief.store.manifest import Manifest
+from relief.store.opening import UnreadableRunError
 
 BATCH_ROWS = 100_000
+SETTINGS = sql.OFFLINE | {"memory_limit": "2GB"}
 
 
-class UnreadableRunError(ReliefError):
-    pass
+@contextmanager
+def reading(run_id: str) -> Iterator[None]:
+    try:
+        yield
+    except (duckdb.BinderException, duckdb.ParserException, duckdb.OutOfMemoryException):
+        raise  # The fault is the query's, not the file's.
+    except duckdb.Error as error:
+        raise damaged(run_id) from error
+
+
+def damaged(run_id: str) -> UnreadableRunError:
+    return UnreadableRunError(
+        f"Run {run_id} is damaged and cannot be read. The owner can roll back to an earlier run, on the Runs page or "
+        "with `relief runs rollback`, restore the home from a backup, or refresh from the files again."
+    )
 
 
 class Run:
     def __init__(self, path: Path) -> None:
         self.id, self.path = path.stem, path
-        with self._reading():
-            self._con = duckdb.connect(path, read_only=True, config=sql.OFFLINE | {"memory_limit": "2GB"})
+        self._con = duckdb.connect(config=SETTINGS | {"temp_directory": f"{path}.{os.getpid()}.tmp"})
         with self.cursor() as cursor:
-            stored = json.loads(sql.one(cursor, "SELECT json FROM manifest"))
-        if stored["format"] > FORMAT:
-            raise UnreadableRunError(
-                f"Run {self.id} has format {stored['format']}, and this version of Relief reads up to {FORMAT}. "
-                "Upgrade Relief, or publish an older run."
-            )
-        self.manifest = Manifest.model_validate(stored)
-
-    @contextmanager
-    def _reading(self) -> Iterator[None]:
-        try:
-            yield
-        except (duckdb.BinderException, duckdb.ParserException, duckdb.OutOfMemoryException):
-            raise  # The fault is the query's, not the file's.
-        except duckdb.Error as error:
-            raise UnreadableRunError(
-                f"Run {self.id} is damaged and cannot be read. The owner can roll back to an earlier run, on the "
-                "Runs page or with `relief runs rollback`, or refresh from the files again."
-            ) from error
+            self.manifest = opening.attach(cursor, path)
+            self.rules = self.manifest.rules
+            if not all(segment.is_present() for segment in self.manifest.segments):
+                raise damaged(self.id)
+            cursor.execute("SET GLOBAL parquet_metadata_cache = true")
+            self.lacks = opening.expose(cursor, self.manifest, "main")
+            """The declared tables that the run has no data for, and which read as empty."""
+            tables.create_views(cursor, self.manifest.request.as_of, self.rules.model.maturity.days)
 
     @contextmanager
     def cursor(self) -> Iterator[sql.Connection]:
         """A connection of the caller's own, as threads that share one break each other's results."""
-        with self._reading(), sql.using(cursor := self._con.cursor()):
+        with reading(self.id), sql.using(cursor := self._con.cursor()):
             yield cursor
+
+    @property
+    def size(self) -> int:
+        """Bytes on disk, with the history's files that it shares."""
+        return self.path.stat().st_size + sum(segment.size for segment in self.manifest.segments)
 
     def query(self, query: str, parameters: Any = None) -> pd.DataFrame:
         with self.cursor() as cursor:
             return cursor.execute(query, parameters).df()
 
     def stream(self, query: str, parameters: Any = None) -> Iterator[pa.RecordBatch]:
+        """The first batch is empty, so that a query with no rows still gives its columns."""
         with self.cursor() as cursor:
-            yield from cursor.sql(query, params=parameters).to_arrow_reader(BATCH_ROWS)
+            batches = cursor.sql(query, params=parameters).to_arrow_reader(BATCH_ROWS)
+            yield pa.RecordBatch.from_pylist([], batches.schema)
+            yield from batches
 
     def table(self, name: str, model: str | None = None) -> pd.DataFrame:
         """A small stored table, or one model's rows of it, in the order written."""
-        table = _cached(self, f"FROM {name} ORDER BY rowid")
+        table = _cached(self, f"FROM {name}")
         return table[table["model"] == model].reset_index(drop=True) if model else table.copy(deep=False)
 
     def missed_critical(self, model: str) -> list[str]:
@@ -79,17 +88,10 @@ class Run:
             f"SELECT DISTINCT {', '.join(fields)} FROM forms SEMI JOIN cells USING (form_id) ORDER BY ALL",
         )
 
-    @cached_property
-    def weights(self) -> Weights:
-        return serving_weights(self.query("SELECT term, key, serving FROM coefficients"))
-
-    @cached_property
-    def taxonomy(self) -> Taxonomy:
-        return Taxonomy.model_validate(self.manifest.rules["taxonomy"])
-
-    @cached_property
-    def ranking_rules(self) -> RankingRules:
-        return RankingRules.model_validate(self.manifest.rules["ranking"])
+    def values(self, dimension: str) -> list[str]:
+        """The values that a dimension takes, sorted."""
+        found = _cached(self, "SELECT DISTINCT dimension, value FROM slices ORDER BY ALL")
+        return found.loc[found["dimension"] == dimension, "value"].tolist()
 
 
 @lru_cache(maxsize=128)
@@ -129,4 +131,5 @@ def _open(path: Path, *version: int) -> Run:
 
 @lru_cache(maxsize=1024)
 def _manifest(path: Path, *version: int) -> Manifest:
-    return Run(path).manifest
+    with reading(path.stem), duckdb.connect(config=SETTINGS) as con:
+        return opening.attach(con, path)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pandas as pd
 
 from relief.errors import ReliefError
-from relief.store import journal, live
+from relief.store import journal, pointer
 from relief.store.runs import Run, run_ids
 
 DECISIONS = {
@@ -49,7 +49,7 @@ def sign(
         "findings": findings.strip(),
         "override": override.strip() if overridden else "",
     }
-    with live.lock():
+    with pointer.lock():
         if run.id not in run_ids():
             raise ReliefError(f"Run {run.id} has been pruned, so it cannot be signed.")
         report = render(run, pd.concat([of_run(run), pd.DataFrame([entry])], ignore_index=True)).encode()

@@ -1,15 +1,17 @@
 """The filters that the conduct team's pages share."""
 
 from dataclasses import replace
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
 
+from relief.content.columns import label
 from relief.content.conduct import name_of
 from relief.domain.fields import DEFAULT_WINDOW, ISSUE, NOT_STATED, WINDOWS
 from relief.errors import ReliefError
 from relief.queries.ranking import ordered, ranking, with_dollars
-from relief.queries.view import View, spelled
+from relief.queries.view import View, options, spelled
 from relief.store.runs import Run
 from relief.ui import url_state
 from relief.ui.page import script
@@ -17,6 +19,7 @@ from relief.ui.render import literal
 from relief.ui.url_state import kept, number, one_of
 
 MAX_AMOUNT = 10**9
+DIMENSION_WIDTH = 130
 SWITCH = one_of([True])
 
 
@@ -25,34 +28,42 @@ def choose_view(run: Run, *, window: bool = True) -> View:
     days = DEFAULT_WINDOW
     if window:
         days = st.selectbox("Window", WINDOWS, 0, "{} days".format, width=120, **kept("window", one_of(WINDOWS), days))
-    return View(days, _choose(run, "product", "All products"), _choose(run, "company", "All companies"))
+    product = _choose(run, "product", "product", "All products")
+    company = _choose(run, "company", "company", "All companies")
+    linked = [name for key in url_state.choices() if (name := url_state.dimension_of(key))]
+    chosen = {
+        name: _choose(run, name, url_state.key_of(name), "All", DIMENSION_WIDTH)
+        for name in dict.fromkeys(run.manifest.dimensions + linked)
+    }
+    return View(days, product, company, where=tuple((name, (value,)) for name, value in chosen.items() if value))
 
 
-def _choose(run: Run, field: str, everything: str) -> str | None:
-    options = run.labels([field])[field].tolist()
-    if (linked := url_state.choices().get(field)) and linked not in options:
+def _choose(run: Run, name: str, key: str, everything: str, width: int | Literal["stretch"] = "stretch") -> str | None:
+    """A filter, if the data has anything to filter by. A link's value that the run lacks is dropped, with a warning."""
+    values = options(run, name)
+    if (linked := url_state.choices().get(key)) and linked not in values:
         try:
-            url_state.choose(field, spelled(run, field, linked))
+            url_state.choose(key, spelled(run, name, linked))
         except ReliefError:
-            st.warning(literal(f"This run has no {field} named {linked}, so it is not filtered by one."))
-    absent = options == [NOT_STATED]
-    placeholder = f"No {field} in the data" if absent else everything
+            url_state.choose(key, None)
+            st.warning(literal(f"This run has no {name} named {linked}, so it is not filtered by one."))
+    if set(values) <= {NOT_STATED}:
+        return None
     return st.selectbox(
-        field.capitalize(), options, None, placeholder=placeholder, disabled=absent, **kept(field, one_of(options))
+        literal(label(name)), values, None, placeholder=everything, width=width, **kept(key, one_of(values))
     )
 
 
 def stop_if_empty(run: Run, view: View) -> None:
     if ranking(run, view).empty:
-        st.info("No complaint in the last year matches these filters. Clear the product or the company.")
+        st.info("No complaint in the last year matches these filters. Clear one of them.")
         st.stop()
 
 
 def choose_level(run: Run, view: View) -> View:
-    has_parts = run.manifest.has("sub_issue")
-    help_text = None if has_parts else "The data has no sub-issue column."
-    chosen = st.toggle("By sub-issue", disabled=not has_parts, help=help_text, **kept("sub_issues", SWITCH, False))
-    return replace(view, by_sub_issue=chosen and has_parts)
+    if not run.manifest.has("sub_issue"):
+        return view
+    return replace(view, by_sub_issue=st.toggle("By sub-issue", **kept("sub_issues", SWITCH, False)))
 
 
 def priced_ranking(run: Run, view: View) -> pd.DataFrame:
@@ -88,7 +99,7 @@ def choose_issue(run: Run, view: View) -> View:
     if (linked := url_state.choices().get("issue")) not in issues:
         if linked:
             st.toast(literal(f"{linked} is not in this view, so the top issue is shown."))
-        url_state.choose("issue", next(iter(issues)))  # Named all the same: the top issue today may not be tomorrow's.
+        url_state.choose("issue", next(iter(issues)))  # So a link keeps its issue when the ranking moves.
     row = issues[st.selectbox("Issue", list(issues), **kept("issue", str))]
     view = replace(view, product=row["product"], issue=row["issue"])
     parts = ranking(run, replace(view, by_sub_issue=True))["sub_issue"].tolist()

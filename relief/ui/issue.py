@@ -1,4 +1,4 @@
-"""The parts of the issue page that take input: its complaints, and who is fixing it."""
+"""The parts of the issue page that take input: its breakdown, its complaints, and who is fixing it."""
 
 import math
 from datetime import date
@@ -6,14 +6,16 @@ from typing import Any
 
 import streamlit as st
 
-from relief.content.blocks import Heading, Table
-from relief.content.columns import counted, write
+from relief.content.blocks import Heading, Table, Text
+from relief.content.breakdown import by_dimension
+from relief.content.columns import counted, label, write
 from relief.content.issue import around_fix
 from relief.domain.fields import NOT_STATED, SUB_ISSUE
 from relief.queries import issue
 from relief.queries.view import View
 from relief.store import actions
 from relief.store.runs import Run
+from relief.ui import url_state
 from relief.ui.page import Page, acting
 from relief.ui.render import download, literal
 
@@ -56,6 +58,23 @@ def complaints(run: Run, view: View) -> None:
     )
     if note:
         st.caption(note)
+
+
+def breakdown(page: Page, view: View) -> None:
+    manifest = page.run.manifest
+    if note := manifest.dimensions_note():
+        page.show([Text(note, "note")])
+    elif not manifest.dimensions:
+        page.show([Text("The data has no state, channel or other dimension. The owner can name some in the rules.")])
+    if manifest.dimensions:
+        dimension = st.segmented_control(
+            "Break down by",
+            manifest.dimensions,
+            required=True,
+            format_func=lambda name: literal(label(name)),
+            **url_state.kept("breakdown", url_state.one_of(manifest.dimensions), manifest.dimensions[0]),
+        )
+        page.show(by_dimension(page.run, view, dimension))
 
 
 def _subject(view: View) -> dict[str, str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 import streamlit as st
 
 from relief import paths, rules
-from relief.content.approval import GENERATED, provenance, staleness
+from relief.content.approval import GENERATED, held_notice, provenance, staleness
 from relief.content.blocks import Block
 from relief.content.columns import MODELS
 from relief.domain.fields import METADATA
@@ -57,6 +57,8 @@ def open_page(title: str, role: Role = "viewer", *, choose_model: bool = False) 
         else staleness(run, rules.load(rules.Operations).stale_after_days)
     ):
         header.badge(warning, icon=":material/warning:", color="orange")
+    if held := held_notice():
+        header.page_link(script("runs"), label=f":orange[{held}]", icon=":material/pause_circle:")
     if user.signed_in:
         header.button("Sign out", help=literal(user.name), on_click=st.logout, type="tertiary")
     header.html(url_state.ONE_STEP_PER_PAGE, width="content", unsafe_allow_javascript=True)

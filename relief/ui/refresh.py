@@ -1,14 +1,18 @@
 """The Refresh page's parts. No visitor ever names a path on the server."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from relief.content.blocks import Text, Tone
-from relief.content.data import reconciliation
+from relief.content import data
+from relief.content.blocks import Heading, Text, Tone
+from relief.content.columns import counted
+from relief.domain.reconciliation import Reconciliation
 from relief.errors import ReliefError
 from relief.jobs import job, uploads
-from relief.store import journal
+from relief.store import journal, live
 from relief.ui.page import Page, acting, script, show_error
 from relief.ui.render import literal
 
@@ -63,15 +67,34 @@ def from_uploads(page: Page) -> None:
     )
     if not chosen:
         return
-    key = f"checked {[file.file_id for file in chosen]}"
     with acting("owner"):
-        if key not in st.session_state:
-            with st.spinner("Checking"):
-                kept = [uploads.keep(file.name, file.getbuffer()) for file in chosen]
-                st.session_state[key] = kept, uploads.check(kept)
-        kept, found = st.session_state[key]
-        page.show(reconciliation(found))
-        start_button(["--add"] * add + [str(path) for path in kept])
+        kept = _keep(tuple(file.file_id for file in chosen), chosen)
+        options = ["--add"] if add else []
+        # What the files would change depends on the live run, so it is worked out again if that changes.
+        found = _check(kept, tuple(options), live.live_id())
+        preview = st.container()
+        if found.changes and found.changes.missing:
+            missing = counted(found.changes.missing, "missing complaint")
+            if st.checkbox(f"Drop the {missing} from the history", key=f"drop {kept}"):
+                options.append("--drop-missing")
+                found = _check(kept, tuple(options), live.live_id())
+        with preview:
+            page.show(
+                [Heading("What adding will do" if add else "What will replace the history")],
+                data.concerns(found, "The run will be held, and the live run will stay, because:"),
+                data.reconciliation(found),
+            )
+        start_button([*options, *map(str, kept)])
+
+
+@st.cache_data(scope="session", max_entries=4, show_spinner="Saving")
+def _keep(file_ids: tuple[str, ...], _files: Sequence[UploadedFile]) -> tuple[Path, ...]:
+    return tuple(uploads.keep(file.name, file.getbuffer()) for file in _files)
+
+
+@st.cache_data(scope="session", max_entries=4, show_spinner="Checking")
+def _check(files: tuple[Path, ...], options: tuple[str, ...], live_id: str | None) -> Reconciliation:
+    return uploads.check(files, options)
 
 
 def from_last_source(page: Page) -> None:

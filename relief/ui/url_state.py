@@ -8,8 +8,21 @@ from typing import Any
 
 import streamlit as st
 
-SHARED = ["window", "product", "company", "sub_issues", "by_dollars", "capacity", "issue", "sub_issue", "model"]
-AMOUNT_PREFIX = "usd "
+from relief.domain.fields import BUILT_IN_DIMENSIONS
+
+SHARED = [
+    "window",
+    "product",
+    "company",
+    "sub_issues",
+    "by_dollars",
+    "capacity",
+    "issue",
+    "sub_issue",
+    "breakdown",
+    "model",
+]
+AMOUNT_PREFIX, DIMENSION_PREFIX = "usd ", "where "
 
 # Streamlit adds a step to the browser's history whenever the query changes, so Back would seem to do nothing.
 ONE_STEP_PER_PAGE = """<script>
@@ -22,16 +35,31 @@ history.pushState = (state, title, url) => History.prototype[
 def choices() -> dict[str, str]:
     """Those that are not defaults, as text. A session starts with the ones in its address."""
     if "choices" not in st.session_state:
-        st.session_state["choices"] = _in_address()
+        st.session_state["choices"] = _in_url()
     return st.session_state["choices"]
 
 
-def _in_address() -> dict[str, str]:
-    return {key: text for key, text in st.query_params.items() if key in SHARED or key.startswith(AMOUNT_PREFIX)}
+def _in_url() -> dict[str, str]:
+    return {
+        key: text
+        for key, text in st.query_params.items()
+        if key in SHARED or key.startswith(AMOUNT_PREFIX) or dimension_of(key)
+    }
+
+
+def key_of(dimension: str) -> str:
+    """A bank's own dimension gets a prefix, as it could be called anything, such as "model"."""
+    return dimension if dimension in BUILT_IN_DIMENSIONS else DIMENSION_PREFIX + dimension
+
+
+def dimension_of(key: str) -> str | None:
+    return (
+        key.removeprefix(DIMENSION_PREFIX) if key in BUILT_IN_DIMENSIONS or key.startswith(DIMENSION_PREFIX) else None
+    )
 
 
 def write() -> None:
-    written = _in_address()
+    written = _in_url()
     for key in written.keys() - choices().keys():
         del st.query_params[key]
     if not choices().items() <= written.items():

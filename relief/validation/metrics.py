@@ -35,7 +35,7 @@ def measure(cells: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
     flagged              the number flagged
     event_rate           relief / n                                                 Wilson
     mean_score           mean(s)
-    gap                  mean_score - event_rate: the calibration bias              Wilson, narrowed (see below)
+    calibration_bias     mean_score - event_rate                                    Wilson, narrowed (see below)
     auroc                P(a relief case outscores another complaint); ties half    DeLong, on the logit scale
     auroc_variance       DeLong's variance of auroc
     gini                 2 * auroc - 1                                              from auroc's
@@ -77,7 +77,7 @@ def measure(cells: pd.DataFrame, by: Sequence[str] = ()) -> pd.DataFrame:
         flagged=flagged.astype(int),
         **proportion("event_rate", cases, n),
         mean_score=mean_score,
-        **estimate("gap", bias, bias - above, bias - below),
+        **estimate("calibration_bias", bias, bias - above, bias - below),
         **estimate("auroc", auroc, auroc_low, auroc_high),
         auroc_variance=auroc_variance,
         **estimate("gini", 2 * auroc - 1, 2 * auroc_low - 1, 2 * auroc_high - 1),

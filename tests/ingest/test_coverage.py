@@ -54,5 +54,6 @@ def test_dates_without_their_day_are_refused(complaints, tmp_path):
 
 def test_quarters_whose_outcomes_never_came_are_not_backtested(complaints):
     assert len(refresh(complaints).table("backtest"))
+    new_home("unanswered")
     unanswered = complaints[RESPONSE].mask(complaints.index % 3 == 0, "Untimely response")
     assert refresh(complaints.assign(**{RESPONSE: unanswered})).table("backtest").empty

@@ -14,8 +14,9 @@ from hypothesis import strategies as st
 from relief import rules
 from relief.ingest.check import scratch_history
 from relief.ingest.formats import delimited
-from relief.ingest.formats.source_table import HeaderReader
+from relief.ingest.plan import Plan
 from relief.ingest.sources import files
+from relief.store.manifest import Request
 from tests.support import EXPLAINED, HEADER, ROWS, as_csv, check, relief, write
 
 CLEAN = as_csv()
@@ -31,10 +32,10 @@ EXPECTED = [
 
 def read(path):
     settings = rules.load_run_rules()
-    with scratch_history([path], HeaderReader(settings.columns), settings.taxonomy) as (con, _):
+    with scratch_history(Plan(Request(files=[path])), settings) as (con, _):
         return con.sql("""
             SELECT id_number, received::TEXT, product, issue, status, tag_group, narrative
-            FROM history JOIN forms USING (form_id) LEFT JOIN narratives USING (source, row) ORDER BY 1
+            FROM history JOIN forms USING (form_id) LEFT JOIN narratives USING (text_id) ORDER BY 1
         """).fetchall()
 
 

@@ -120,7 +120,7 @@ def test_adding_an_extract_equals_reading_everything_at_once(complaints, home):
     added = refresh(extract, "--add", name="extract.csv").manifest.reconciliation
     relief("refresh")
     relief("refresh")
-    assert len(live.live_run().manifest.reconciliation.sources) == 3, "Repeats must not pile up"
+    assert len(live.live_run().manifest.reconciliation.sources) == 2, "Repeats must not pile up"
     scores = export("scores").sort_values(["model", "complaint_id"], ignore_index=True)
     new_home("whole")
     whole = refresh(complaints).manifest.reconciliation

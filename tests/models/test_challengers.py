@@ -70,7 +70,9 @@ def test_noise_does_not_pass():
 
 
 def test_a_form_letter_is_used_once(sample_run):
-    used = sample_run.query("SELECT narrative FROM text_scores JOIN narratives USING (source, row)")["narrative"]
+    used = sample_run.query(
+        "SELECT narrative FROM text_scores JOIN history USING (source, row) JOIN narratives USING (text_id)"
+    )["narrative"]
     assert used.str.startswith("I am writing to exercise").sum() == 1
 
 

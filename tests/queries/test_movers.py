@@ -7,7 +7,8 @@ from relief.content.blocks import Text
 from relief.ingest.sources import sample
 from relief.queries.movers import blind_spots, find_changes, overall_change
 from relief.queries.ranking import ranking
-from relief.queries.view import View, recent_counts
+from relief.queries.recent import recent_counts
+from relief.queries.view import View
 from tests.support import EXPLAINED, ID, RECEIVED, RESPONSE, export, refresh, relief
 
 RATES = np.geomspace(0.2, 300, 60)[:, None] * np.ones(72)
@@ -74,7 +75,7 @@ def test_a_wave_across_all_issues_is_reported_once_and_moves_none(complaints):
 def test_what_could_not_be_tested_is_not_reported_as_absent(complaints):
     run = refresh(complaints[complaints[RECEIVED] >= "2026-01-01"].drop(columns="Timely response?"))
     assert conduct.summary_of_changes(run, View()).startswith("No single issue moved beyond chance.")
-    year = View(window=360)
+    year = View(360)
     assert conduct.summary_of_changes(run, year).startswith(
         "No single issue shows a spike beyond chance. Too little earlier data to judge rises and falls"
     )
@@ -99,7 +100,7 @@ def test_the_january_2025_filing_wave_is_a_spike(history):
 @pytest.mark.parametrize("name", ["bank-of-america", "market"])
 def test_on_real_counts_a_planted_spike_is_found_and_shuffled_dates_raise_few(name, history, run_from):
     run, random = run_from(history(name)), np.random.default_rng(0)
-    counts, covered = recent_counts(run, None, False)["complaints"].copy(), np.array(run.manifest.coverage)
+    counts, covered = recent_counts(run, View())["complaints"].copy(), np.array(run.manifest.completeness)
     table = counts.sum(axis=1, keepdims=True) * counts.sum(axis=0) / counts.sum()
     assert np.mean([len(find_changes(random.poisson(table), covered, 6, 0.05, [])) > 0 for _ in range(100)]) <= 0.1
     tenth = np.argsort(-counts.sum(axis=1))[9]

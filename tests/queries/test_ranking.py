@@ -55,7 +55,9 @@ def test_more_complaints_at_one_relief_rate_are_put_down_to_volume(complaints):
     complaints.loc[fees, RESPONSE] = RELIEF
     extra = complaints[fees & (complaints[RECEIVED] > "2026-10-01")]
     change = issue.change(refresh(pd.concat([complaints, extra.assign(**{ID: "X" + extra[ID]})])), View(**FEES))
-    assert (change.from_volume, change.from_chance) == pytest.approx((change.complaints[1] - change.complaints[0], 0))
+    assert (change.from_volume, change.from_probability) == pytest.approx(
+        (change.complaints[1] - change.complaints[0], 0)
+    )
     assert change.from_volume > 10
 
 

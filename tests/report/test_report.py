@@ -9,7 +9,7 @@ import pytest
 from relief.content.columns import write
 from relief.content.fairness import gap_sentences
 from relief.ingest.sources import sample
-from relief.store.manifest import read_challenges
+from relief.validation.challenges import read_challenges
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, TEXT, export, refresh, relief, set_rules
 
 CHAPTERS = [
@@ -111,4 +111,4 @@ def test_gaps_between_tag_groups_and_the_share_due_to_product_mix(mix, share):
 
 
 def test_a_small_negative_number_is_not_written_as_minus_zero():
-    assert (write(-0.001, "slope"), write(-0.00001, "gap")) == ("0.00", "+0.0%")
+    assert (write(-0.001, "slope"), write(-0.00001, "calibration_bias")) == ("0.00", "+0.0%")

@@ -10,6 +10,7 @@ import pytest
 from relief.content.comparison import comparison
 from relief.queries.runs import run_history
 from relief.store import actions, journal, live, signoffs
+from relief.store.manifest import FORMAT
 from relief.store.runs import open_run, path_of, run_ids
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, export, refresh, relief, set_rules, write
 
@@ -88,7 +89,7 @@ def test_a_damaged_run_is_named_and_can_be_left_behind(damage, complaints):
 
 def test_a_newer_format_is_refused(sample_run):
     with duckdb.connect(write(path_of("future"), sample_run.path.read_bytes())) as con:
-        con.execute("UPDATE manifest SET json = ?", [json.dumps({"format": 2})])
+        con.execute("UPDATE manifest SET json = ?", [json.dumps({"format": FORMAT + 1})])
     assert "Upgrade Relief" in relief("export", "gates", "--run", "future", fails=True)
 
 

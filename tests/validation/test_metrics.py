@@ -46,7 +46,10 @@ def test_the_tag_audit_agrees_with_fairlearn(seed):
     rows = random_cells(seed, 1500)
     ours = tag_audit(grouped(rows), 20)[0].set_index("tag_group")
     on_flags = {"flag_rate": selection_rate, "false_positive_rate": false_positive_rate, "recall": metrics.recall_score}
-    on_scores = {"auroc": metrics.roc_auc_score, "gap": lambda outcome, score: score.mean() - outcome.mean()}
+    on_scores = {
+        "auroc": metrics.roc_auc_score,
+        "calibration_bias": lambda outcome, score: score.mean() - outcome.mean(),
+    }
     for chosen, predicted in ((on_flags, rows["flagged"].astype(int)), (on_scores, rows["score"])):
         theirs = MetricFrame(
             metrics=chosen, y_true=rows["relief"], y_pred=predicted, sensitive_features=rows["tag_group"]
@@ -110,7 +113,18 @@ def test_intervals_cover_about_95_times_in_100():
         return found | auroc_above(rows, "coarse").columns("gain") | auroc_within(measure(rows, ["product"]), "within")
 
     truth, trials = estimates(999, 1_000_000), pd.DataFrame(estimates(seed, 1500) for seed in range(400))
-    for name in ["auroc", "within", "gain", "brier", "gap", "lift", "precision", "recall", "slope", "intercept"]:
+    for name in [
+        "auroc",
+        "within",
+        "gain",
+        "brier",
+        "calibration_bias",
+        "lift",
+        "precision",
+        "recall",
+        "slope",
+        "intercept",
+    ]:
         covered = (trials[f"{name}_low"] <= truth[name]) & (truth[name] <= trials[f"{name}_high"])
         assert 0.92 <= covered.mean() <= 0.98, name
 

@@ -1,5 +1,7 @@
 """Batches of text reduced to small integer codes, so that cleaning works on each column's few distinct values."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -8,11 +10,17 @@ from relief.domain.fields import FORM
 from relief.domain.labels import NULL_WORDS
 from relief.ingest.clean import dates, values
 
-CODED = [*FORM, "received", "response", "tags", "timely", "amount"]
+CODED = [*FORM, "received", "updated", "response", "tags", "timely", "amount"]
+"""The fields that are coded, as is each dimension."""
+DATES = ["received", "updated"]
 _PLACE = [("source", pa.int32()), ("row", pa.int32())]
 _IDENTITY = [("id_number", pa.int64()), ("id_text", pa.string())]
-ROWS = pa.schema([*_PLACE, *_IDENTITY, ("has_narrative", pa.bool_()), *((field, pa.int32()) for field in CODED)])
+_DETAILS = [("has_narrative", pa.bool_()), ("updated_second", pa.int32())]
 TEXTS = pa.schema([*_PLACE, ("narrative", pa.string())])
+
+
+def row_schema(coded: Iterable[str]) -> pa.Schema:
+    return pa.schema([*_PLACE, *_IDENTITY, *_DETAILS, *((field, pa.int32()) for field in coded)])
 
 
 class Codebook:
@@ -39,15 +47,19 @@ def encode(
     size, present = len(batch), batch.schema.names
     columns = {"source": np.full(size, source, np.int32), "row": batch["row"].cast("int32")}
     for field, book in books.items():
-        drop = dates.TIME_OF_DAY if field == "received" else None
+        drop = dates.TIME_OF_DAY if field in DATES else None
         columns[field] = book.encode(batch[field], drop) if field in present else np.full(size, book.first, np.int32)
     absent = pa.nulls(size, "string")
     ids = batch["complaint_id"] if "complaint_id" in present else absent
     columns["id_number"], columns["id_text"] = values.complaint_ids(ids, name)
+    has_time = "updated" in present
+    columns["updated_second"] = dates.seconds_into_day(batch["updated"]) if has_time else pa.nulls(size, "int32")
     columns["narrative"], columns["has_narrative"] = absent, np.zeros(size, bool)
     if "narrative" in present:
         start = pc.utf8_slice_codeunits(pc.utf8_trim_whitespace(batch["narrative"].fill_null("")), 0, 8)
         columns["narrative"] = batch["narrative"]
         columns["has_narrative"] = pc.invert(pc.is_in(pc.utf8_lower(start), pa.array(NULL_WORDS)))
-    rows, texts = (pa.record_batch([columns[field] for field in kind.names], schema=kind) for kind in (ROWS, TEXTS))
+    rows, texts = (
+        pa.record_batch([columns[field] for field in kind.names], schema=kind) for kind in (row_schema(books), TEXTS)
+    )
     return rows, texts.filter(rows["has_narrative"])

@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from datetime import date, datetime, timedelta
 
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from dateutil import parser
 
 from relief.domain.labels import tidy
@@ -13,11 +16,17 @@ from relief.errors import ReliefError
 TIME_OF_DAY = r"[T\s,]+\d{1,2}:\d\d.*$"
 """Dropped before reading: a date is the calendar day as written, whatever time zone follows it."""
 
-EARLIEST, LATEST = date(1990, 1, 1), date(2100, 1, 1)
+EARLIEST = date(1990, 1, 1)
 ORDERS = {"month_first": (2, 0, 1), "day_first": (2, 1, 0), "year_first": (0, 1, 2)}
 
+_CLOCK = r"[T\s,](?P<h>\d\d?):(?P<m>\d\d)(?::(?P<s>\d\d))?[.\d]*\s*(?:(?P<half>[AaPp])\.?[Mm])?"
 _NUMERIC = re.compile(r"(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)")
 _YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?")
+
+
+def latest_possible() -> date:
+    """A later date received is a mistake. Tomorrow is allowed, as it has begun in other time zones."""
+    return date.today() + timedelta(1)
 
 
 def read_dates(words: Sequence[str], name: str, stated_order: str | None) -> list[date | None]:
@@ -41,7 +50,18 @@ def read_dates(words: Sequence[str], name: str, stated_order: str | None) -> lis
             f"Add to rules/columns.yaml one of: {', '.join(f'date_order: {order}' for order in fitting)}."
         )
     days = [reading[text] if text in reading else _unambiguous(text) for text in texts]
-    return [day if day and EARLIEST <= day < LATEST else None for day in days]
+    return [day if day and day >= EARLIEST else None for day in days]
+
+
+def seconds_into_day(column: pa.Array) -> pa.Array:
+    """The time of day in each value, or midnight if it has none."""
+    parts = pc.extract_regex(column, _CLOCK)
+    hour, minute, second = (
+        pc.utf8_lpad(pc.struct_field(parts, part).fill_null(""), 1, "0").cast("int32").to_numpy() for part in "hms"
+    )
+    half = pc.utf8_lower(pc.struct_field(parts, "half").fill_null("")).to_numpy(zero_copy_only=False)
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "p"))
+    return pa.array(3600 * hour + 60 * minute + second, "int32")
 
 
 def _numeric(match: re.Match[str], order: str) -> date | None:

@@ -7,7 +7,6 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +15,23 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from relief.domain.coverage import find_coverage
+from relief.domain.fields import FIELDS
 from relief.domain.labels import is_blank
-from relief.domain.reconciliation import Source
+from relief.domain.sources import Source
 from relief.errors import ReliefError
-from relief.ingest.clean import dates, values
-from relief.ingest.clean.codebook import CODED, ROWS, TEXTS, Codebook, encode
+from relief.ingest.clean.codebook import CODED, TEXTS, Codebook, encode, row_schema
+from relief.ingest.clean.dates import latest_possible
+from relief.ingest.clean.meanings import meanings
 from relief.ingest.formats.readers import read_tables
-from relief.ingest.formats.source_table import HeaderReader, NoComplaintsError, SourceTable
+from relief.ingest.formats.source_table import HeaderReader, NoComplaintsError, SourceTable, dimension_column
 from relief.ingest.sources import files
+from relief.store import history
 
 READ_AHEAD = 4
+MAX_DIMENSION_VALUES = 50_000
+NO_CODES = pd.DataFrame({"word": "", "meaning": None, "supplied": False, "source": 0, "code": 0, "blank": True}, [0])[
+    :0
+]
 
 
 @dataclass
@@ -38,10 +44,22 @@ class Staging:
         self.sources: list[Source] = []
         self.notes: list[str] = []
         self.meanings: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self.has_dates: list[bool] = []
+        self.dimensions = {name: dimension_column(name) for name in self.headers.rules.dimension_names}
+        # A rebuild reads no file, and then these are all that is staged.
+        for kind, schema in {"rows": row_schema([*CODED, *self.dimensions.values()]), "texts": TEXTS}.items():
+            pq.write_table(schema.empty_table(), self.folder / f"{kind}-none.parquet")
 
     def codes(self, field: str) -> pd.DataFrame:
-        """Each code of a field, with the `word` as written and its `meaning`."""
-        return pd.concat(self.meanings[field], ignore_index=True)
+        """Each code of a field: its `source`, the `word` as written, its `meaning`, and whether it is `blank`.
+
+        A source without that column has one code, which is not `supplied`.
+        """
+        return pd.concat(self.meanings[field] or [NO_CODES], ignore_index=True)
+
+    def files_of(self, kind: str) -> list[Path]:
+        """The staged `rows` or `texts`."""
+        return sorted(self.folder.glob(f"{kind}-*.parquet"))
 
     def add_files(self, paths: Sequence[Path], *, text_only: bool = False, optional: bool = False) -> None:
         """Unless the files are `optional`, one of them at least must hold complaints."""
@@ -50,14 +68,14 @@ class Staging:
         with ThreadPoolExecutor(1) as pool:
             for path in paths:
                 contents, size = files.unpack(path), path.stat().st_size
-                digest = pool.submit(files.sha256, path)
+                digest = pool.submit(history.sha256, path)
                 twins = [source.sha256 for source in self.sources if source.size == size]
                 if twins and digest.result() in twins:
                     self.notes.append(f"{path.name} is identical to a file already read, so it was not read again.")
                     continue
                 file = Source(name=path.name, size=size, path=path, text_only=text_only)
                 added = [source for content in contents for source in self._add_tables(content, file, passed_over)]
-                if added and not any(source.data_end for source in added):
+                if added and not any(self.has_dates[-len(added) :]):
                     raise ReliefError(f"{path.name} has a header but no complaints.")
                 for source in added:
                     source.sha256 = digest.result()
@@ -82,18 +100,20 @@ class Staging:
         """Files with no company column are about the company to which their history is narrowed."""
         for source, codes in zip(self.sources, self.meanings["company"], strict=True):
             if "company" not in source.fields:
-                codes["word"], codes["blank"], source.fields = company, False, [*source.fields, "company"]
+                codes["word"], codes["blank"], codes["supplied"] = company, False, True
+                source.fields = [*source.fields, "company"]
                 self.notes.append(f"{source.name} has no company column, and is taken to be about {company}.")
 
     def add(self, table: SourceTable, source: Source) -> Source:
         number = len(self.sources)
-        books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in CODED}
+        books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in [*CODED, *self.dimensions.values()]}
         per_code = dict.fromkeys(["received", "amount"], np.zeros(1, int))
-        fields: set[str] = set()
+        present: set[str] = set()
         plain = {"use_dictionary": False, "write_statistics": False}
+        row_path, text_path = (self.folder / f"{kind}-{number}.parquet" for kind in ("rows", "texts"))
         with (
-            pq.ParquetWriter(self.folder / f"rows-{number}.parquet", ROWS, compression="none", **plain) as row_file,
-            pq.ParquetWriter(self.folder / f"texts-{number}.parquet", TEXTS, **plain) as text_file,
+            pq.ParquetWriter(row_path, row_schema(books), compression="none", **plain) as row_file,
+            pq.ParquetWriter(text_path, TEXTS, **plain) as text_file,
         ):
             for batch in _read_ahead(table.batches):
                 rows, texts = encode(batch, number, table.name, books)
@@ -104,44 +124,28 @@ class Staging:
                     counts = np.bincount(rows[field].to_numpy() - books[field].first, minlength=len(books[field].known))
                     counts[: len(earlier)] += earlier
                     per_code[field] = counts
-                fields.update(batch.schema.names)
+                present.update(batch.schema.names)
+                self._check_dimensions(books, table.name)
                 self.on_rows(int(per_code["received"].sum()))
-        source.read = int(per_code["received"].sum())
-        source.fields = source.fields or sorted(fields - {"row"})
+        source.read, source.stated_total = int(per_code["received"].sum()), table.stated_total
+        source.fields = sorted(present & FIELDS.keys())
+        source.dimensions = [name for name, column in self.dimensions.items() if column in present]
         self.sources.append(source)
-        self._interpret(books, source, table, per_code["amount"])
+        for field, book in books.items():
+            words = book.known.to_pylist()
+            meaning = meanings(field, words, per_code["amount"], table, self.headers.rules)
+            frame = pd.DataFrame({"word": words, "meaning": meaning, "supplied": field in present, "source": number})
+            self.meanings[field].append(frame.assign(code=frame.index + book.first, blank=frame["word"].map(is_blank)))
         self._find_coverage(source, per_code["received"])
         return source
 
-    def _interpret(
-        self, books: dict[str, Codebook], source: Source, table: SourceTable, per_amount: np.ndarray
-    ) -> None:
-        rules = self.headers.rules
-        words = {field: book.known.to_pylist() for field, book in books.items()}
-        meanings = {
-            "received": pd.array(self._read_dates(words["received"], table), "date32[pyarrow]"),
-            "response": [values.status(word, rules) for word in words["response"]],
-            "tags": [
-                values.tag_group(word, rules) if word or "tags" in source.fields else None for word in words["tags"]
-            ],
-            "timely": pd.array([values.is_late(word, rules) for word in words["timely"]], "boolean"),
-            "amount": np.array(values.amounts(words["amount"], per_amount, table.name), float),
-        }
-        for field, book in books.items():
-            frame = pd.DataFrame({"word": words[field], "meaning": meanings.get(field)})
-            frame = frame.assign(code=frame.index + book.first, blank=frame["word"].map(is_blank))
-            self.meanings[field].append(frame)
-
-    def _read_dates(self, words: list[str], table: SourceTable) -> list[date | None]:
-        stated = self.headers.rules.date_order
-        bureaus = "month_first" if table.bureau_layout and any("/" in word for word in words) else None
-        days = dates.read_dates(words, table.name, stated or bureaus)
-        if stated and bureaus and days != dates.read_dates(words, table.name, bureaus):
-            raise ReliefError(
-                f"{table.name}: no date settles which part is the day. Its layout is the Bureau's, which puts the "
-                f"month first, but rules/columns.yaml says {stated}. Write its dates like 2026-01-31."
-            )
-        return days
+    def _check_dimensions(self, books: dict[str, Codebook], name: str) -> None:
+        for dimension, column in self.dimensions.items():
+            if len(books[column].known) > MAX_DIMENSION_VALUES:
+                raise ReliefError(
+                    f"{name}: {dimension} has over {MAX_DIMENSION_VALUES:,} different values, which is too many to "
+                    "filter by. Take it out of the dimensions in rules/columns.yaml."
+                )
 
     def _find_coverage(self, source: Source, per_date: np.ndarray) -> None:
         codes = self.meanings["received"][-1].assign(rows=per_date)
@@ -152,12 +156,10 @@ class Staging:
                 f"{source.name}: {unread['rows'].sum():,} of {source.read:,} dates received cannot be read, such as "
                 f"{unread['word'].iloc[0][:40]!r}. Write them like 2026-01-31."
             )
-        if len(dated) and not source.data_end:
-            span = find_coverage(dated.set_index("meaning")["rows"])
-            source.data_start, source.data_end = span.start, span.end
-
-    def data_end(self) -> date:
-        return max(source.data_end for source in self.sources if source.data_end)
+        self.has_dates.append(not dated.empty)
+        if len(past := dated[dated["meaning"] <= latest_possible()]):
+            coverage = find_coverage(past.set_index("meaning")["rows"])
+            source.data_start, source.data_end = coverage.start, coverage.end
 
 
 def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -114,7 +114,10 @@ class _Table:
         names = [str(position) for position in range(len(self.header.names))]
         wanted = {field: names[position] for field, position in self.header.positions.items()}
         label = pa.dictionary(pa.int32(), pa.string())
-        types = {name: "string" if field in ("complaint_id", "narrative") else label for field, name in wanted.items()}
+        types = {
+            name: "string" if field in ("complaint_id", "narrative", "updated") else label
+            for field, name in wanted.items()
+        }
         misfits: list[arrow_csv.InvalidRow] = []
 
         def stop_at(row: arrow_csv.InvalidRow) -> str:

@@ -1,6 +1,5 @@
-"""From a file's bytes to its sheets: workbooks, Parquet and JSON here, delimited text next policy."""
+"""From a file's bytes to its tables. Workbooks and Parquet are read here; JSON and delimited text are handed on."""
 
-import json
 import re
 import zipfile
 from collections.abc import Callable, Iterator
@@ -14,6 +13,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from relief.errors import ReliefError
 from relief.ingest.formats.delimited import read_delimited
+from relief.ingest.formats.json_records import read_json
 from relief.ingest.formats.source_table import (
     BATCH_ROWS,
     HeaderReader,
@@ -23,10 +23,9 @@ from relief.ingest.formats.source_table import (
     text_array,
     to_batches,
 )
-from relief.ingest.sources.files import Content, check_size
+from relief.ingest.sources.files import NOT_TEXT, Content, check_size
 
 MAX_WORKBOOK_BYTES = 2 * 10**9
-MAX_JSON_DOCUMENT_BYTES = 250 * 10**6
 
 
 def read_tables(content: Content, headers: HeaderReader, note: Callable[[str], None]) -> Iterator[SourceTable]:
@@ -42,7 +41,8 @@ def read_tables(content: Content, headers: HeaderReader, note: Callable[[str], N
 
 
 def _read_text(content: Content, headers: HeaderReader) -> SourceTable:
-    encoding = content.encoding()
+    if not (encoding := content.encoding()):
+        raise ReliefError(f"{content.name} {NOT_TEXT}")
     with content.text(encoding) as stream:
         start = stream.read(2**16).lstrip()
     if not start:
@@ -50,7 +50,7 @@ def _read_text(content: Content, headers: HeaderReader) -> SourceTable:
     if start.startswith("<"):
         raise ReliefError(f"{content.name} is a web page or XML, not a table. Export the data as CSV or xlsx.")
     if re.match(r'[{\[]\s*["{}\]]', start) or re.search(r"\.(nd)?jsonl?(\.gz)?$", content.name, re.IGNORECASE):
-        return SourceTable(content.name, _json_batches(content.name, _json_records(content, encoding), headers))
+        return read_json(content, encoding, headers)
     return read_delimited(content, encoding, headers)
 
 
@@ -103,45 +103,3 @@ def _as_text(column: pa.Array) -> pa.Array:
     if pa.types.is_nested(column.type) or pa.types.is_floating(column.type):
         return text_array(column.to_pylist())
     return pc.cast(column, "string")
-
-
-def _json_records(content: Content, encoding: str) -> Iterator[Any]:
-    """The records of JSON Lines, of one array, or of the search API's response."""
-    with content.text(encoding) as stream:
-        lines = (line for line in iter(lambda: stream.readline(MAX_JSON_DOCUMENT_BYTES), "") if line.strip())
-        first = next(lines)
-        try:
-            document = json.loads(first)
-        except json.JSONDecodeError:
-            whole = first + stream.read(MAX_JSON_DOCUMENT_BYTES)
-            check_size(content.name, len(whole), MAX_JSON_DOCUMENT_BYTES, "Save it as JSON Lines or CSV.")
-            document = _parse_json(content.name, whole, 1)
-        yield from _records_in(document)
-        for number, line in enumerate(lines, 2):
-            yield from _records_in(_parse_json(content.name, line, number))
-
-
-def _parse_json(name: str, text: str, first_line: int) -> Any:
-    try:
-        return json.loads(text.rstrip())
-    except json.JSONDecodeError as error:
-        line = first_line + error.lineno - 1
-        raise ReliefError(f"{name} is cut off or is not valid JSON at line {line:,}: {error.msg}.") from None
-
-
-def _records_in(document: Any) -> list[Any]:
-    while isinstance(document, dict) and "hits" in document:
-        document = document["hits"]
-    records = document if isinstance(document, list) else [document]
-    return [record.get("_source", record) if isinstance(record, dict) else {} for record in records]
-
-
-def _json_batches(name: str, records: Iterator[dict[str, Any]], headers: HeaderReader) -> Iterator[pa.RecordBatch]:
-    """Records may leave out their empty keys, so the header is every key seen so far."""
-    keys: dict[str, None] = {}
-    row = 1
-    while chunk := list(islice(records, BATCH_ROWS)):
-        keys.update({key: None for record in chunk for key in record})
-        header = headers.check(name, headers.match(list(keys)))
-        yield from to_batches(header, ([record.get(key) for key in keys] for record in chunk), row)
-        row += len(chunk)

@@ -1,48 +1,20 @@
 """A table found in a file: how its header is recognised, and the batches that every reader yields."""
 
-import re
-import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
+from relief.domain.fields import BUILT_IN_DIMENSIONS, FIELDS, dimension_name, squash, with_role
 from relief.errors import ReliefError
 from relief.rules import ColumnRules
 
 HEADER_SEARCH_ROWS = 50
 BATCH_ROWS = 10_000
-REQUIRED = {
-    "received": "Date received",
-    "product": "Product",
-    "issue": "Issue",
-    "response": "Company response to consumer",
-}
-
-# The Bureau's spellings from every era, squashed. Where a file has two, the earlier one here is used.
-SPELLINGS = {
-    "received": ["datereceived", "receiveddate", "received"],
-    "product": ["product"],
-    "sub_product": ["subproduct"],
-    "issue": ["issue"],
-    "sub_issue": ["subissue"],
-    "company": ["company", "companyname"],
-    "response": ["companyresponsetoconsumer", "companyresponseconsumer", "companyresponse", "response"],
-    "tags": ["tags", "tag"],
-    "timely": ["timelyresponse", "timelyresponsests", "timely"],
-    "complaint_id": ["complaintid"],
-    "narrative": [
-        "consumercomplaintnarrative",
-        "complaintwhathappened",
-        "consumercomplaint",
-        "complaintnarrative",
-        "narrative",
-    ],
-}
-AFTER_FILING = {"response", "tags", "timely", "amount"}
+REQUIRED = {name: field.required_as for name, field in FIELDS.items() if field.required_as}
+NOT_NEEDED_TO_SCORE = with_role("outcome", "audit group", "dimension")
 BUREAU_LAYOUT = {"datereceived", "product", "subproduct", "issue", "subissue", "company", "datesenttocompany"}
 
 
@@ -56,6 +28,13 @@ class SourceTable:
     batches: Iterator[pa.RecordBatch]
     """Text columns named by field, and `row`: the number that a spreadsheet would show."""
     bureau_layout: bool = False
+    stated_total: int | None = None
+    """The number of complaints that the file says its search found. It is known once the batches are read."""
+
+
+def dimension_column(name: str) -> str:
+    """What a dimension's column is called while it is read. Whatever its header, that is safe in SQL."""
+    return f"dimension_{squash(name).encode().hex()}"
 
 
 @dataclass
@@ -78,17 +57,27 @@ class HeaderReader:
         """Find each field among the names; the bank's own mapping wins over the Bureau's spellings."""
         squashed = [squash(str(name)) for name in names]
         own = {squash(name): field for name, field in self.rules.columns.items()}
-        built_in = [(name, field) for field, known in SPELLINGS.items() for name in known if name not in own]
+        built_in = [(header, name) for name, field in FIELDS.items() for header in field.spellings if header not in own]
+        wanted = [
+            (header, dimension_column(field) if field in BUILT_IN_DIMENSIONS else field)
+            for header, field in [*own.items(), *built_in]
+            if self.needs_outcome or field not in NOT_NEEDED_TO_SCORE
+        ]
+        if self.needs_outcome:
+            wanted[:0] = [(squash(name), dimension_column(dimension_name(name))) for name in self.rules.dimensions]
         positions: dict[str, int] = {}
-        for name, field in [*own.items(), *built_in]:
-            if name in squashed and (self.needs_outcome or field not in AFTER_FILING):
-                positions.setdefault(field, squashed.index(name))
+        for header, field in wanted:
+            if header in squashed:
+                positions.setdefault(field, squashed.index(header))
         return Header([str(name) for name in names], positions)
 
     def check(self, name: str, header: Header) -> Header:
         squashed = list(map(squash, header.names))
-        for position in header.positions.values():
-            if squashed.count(squashed[position]) > 1:
+        unasked = set(map(dimension_column, BUILT_IN_DIMENSIONS))
+        for field, position in list(header.positions.items()):
+            if squashed.count(squashed[position]) > 1 and field in unasked:
+                del header.positions[field]  # The file is still good without this filter.
+            elif squashed.count(squashed[position]) > 1:
                 raise ReliefError(f"{name} has two columns named '{header.names[position]}'. Remove one.")
         missing = [f for f in REQUIRED if f not in header.positions and (f != "response" or self.needs_outcome)]
         if not missing:
@@ -108,11 +97,6 @@ class HeaderReader:
         for number, header in enumerate(headers, 1):
             header.row = number
         return max(headers, key=lambda header: len(header.positions), default=Header([], {}))
-
-
-@lru_cache(maxsize=1024)
-def squash(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def to_batches(header: Header, rows: Iterator[Sequence[Any]], first_row: int) -> Iterator[pa.RecordBatch]:

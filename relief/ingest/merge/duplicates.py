@@ -1,95 +1,162 @@
-"""A complaint that appears twice counts once, by ID."""
+"""Among the files just read, a complaint that appears twice counts once. The view `extract` has the result."""
 
 from relief import sql
-from relief.domain.fields import COMPLAINT_ID, FORM
+from relief.domain.fields import CLOSED
+from relief.domain.reconciliation import DUPLICATE
 from relief.errors import ReliefError
+from relief.ingest.merge import identity, versions
+from relief.ingest.merge.identity import HAS_ID, ID_OF_ONE, IDENTITY
+from relief.ingest.merge.state import Merge
+from relief.store import tables
 
-FINGERPRINT = "coalesce(id_number, (hash(lower(id_text)) >> 1)::BIGINT)"
-HAS_ID = "(id_number IS NOT NULL OR id_text IS NOT NULL)"
+FEW_IDS, FEW_SHARE = 10, 0.05
+"""In one file, more IDs than both of these on two dates each suggest that the column is no ID."""
+MAX_COMPLAINTS_PER_ID = 20
 
 # Sorting 8 bytes a row finds the few that recur several times faster than grouping them all.
-REPEATED_IDS = f"""
-CREATE TEMP TABLE repeated_ids AS
-SELECT id FROM (SELECT {FINGERPRINT} AS id FROM staged WHERE {HAS_ID}) QUALIFY id = lag(id) OVER (ORDER BY id)
-"""
-
 COPIES = f"""
+CREATE TEMP TABLE repeated_ids AS
+SELECT id FROM (SELECT {IDENTITY} AS id FROM staged WHERE {HAS_ID}) QUALIFY id = lag(id) OVER (ORDER BY id);
 CREATE TEMP TABLE copies AS
-SELECT dated.*, {COMPLAINT_ID} AS complaint_id, coalesce(id_number::TEXT, lower(id_text)) AS identity,
-       sources.name, sources.text_only,
+SELECT {IDENTITY} AS identity, (source::BIGINT << 32) + row AS place, {versions.packed("dated")} AS record
+FROM dated SEMI JOIN repeated_ids ON {IDENTITY} = id WHERE {HAS_ID};
+CREATE TEMP TABLE grouped (place BIGINT, complaint BIGINT)
+"""
+UNGROUPED = """
+CREATE OR REPLACE TEMP TABLE ungrouped AS
+SELECT *, min(place) OVER (PARTITION BY identity) AS complaint FROM copies ANTI JOIN grouped USING (place)
+"""
+WITH_FIRST_COPY = """
+SELECT later.place, later.complaint, later.record AS one, first.record AS other
+FROM ungrouped later JOIN ungrouped first ON first.place = later.complaint AND first.place != later.place
+"""
+GROUP = """
+INSERT INTO grouped
+SELECT place, complaint FROM ungrouped WHERE place = complaint UNION ALL SELECT place, complaint FROM judged WHERE same
+"""
+
+_STANDING = versions.standing("sources", "response_labels", "if(all_timed, record.updated, NULL)", "first_sent")
+RANKED = f"""
+CREATE TEMP TABLE ranked AS
+SELECT complaint, record, standing,
        row_number() OVER (
-           PARTITION BY identity
-           ORDER BY text_only, status IN ('open', 'untimely'), data_end DESC, carried, source DESC,
-                    status, form_id, received, row
-       ) AS place
-FROM dated JOIN sources USING (source)
-SEMI JOIN repeated_ids ON {FINGERPRINT} = repeated_ids.id
-WHERE {HAS_ID}
+           PARTITION BY complaint ORDER BY standing DESC, status, record.received DESC, record.filing_id, place
+       ) AS rank
+FROM (
+    SELECT *, count(record.updated) OVER copy = count(*) OVER copy AS all_timed,
+           if(data_end < max(data_end) OVER copy, min(arrival) OVER sent_again, arrival) AS first_sent,
+           {_STANDING} AS standing
+    FROM copies JOIN grouped USING (place) JOIN sources ON sources.source = record.source
+    JOIN response_labels ON response_labels.response_id = record.response_id
+    WINDOW copy AS (PARTITION BY complaint),
+           sent_again AS (PARTITION BY complaint, data_start, data_end, {versions.digest("record")})
+);
+CREATE TEMP TABLE merged AS SELECT complaint, record FROM ranked WHERE rank = 1;
+CREATE TEMP TABLE rivals AS
+SELECT complaint, best.record AS winner, rival.record AS loser, best.standing = rival.standing AS tied,
+       row_number() OVER (PARTITION BY complaint ORDER BY rival.rank) AS turn
+FROM (FROM ranked WHERE rank = 1) best JOIN ranked rival USING (complaint)
+WHERE {versions.digest("best.record")} != {versions.digest("rival.record")}
 """
-
-# Two labels differ only if both are stated, and they differ both as filed and once renamed.
-DIFFERS = """
-(kept_form.{0} != other_form.{0} AND lower(kept_filing.{0}) != lower(other_filing.{0})
- AND 'Not stated' NOT IN (kept_form.{0}, other_form.{0})) AS new_{0}
-"""
-PAIRS = f"""
-CREATE TEMP VIEW pairs AS
-SELECT kept, other, kept_form, other_form, other_filing, abs(kept.received - other.received) AS days_apart,
-       {", ".join(DIFFERS.format(field) for field in ("product", "issue", "company"))},
-       new_product::INT + new_issue::INT + new_company::INT AS differences
-FROM copies kept
-JOIN copies other ON kept.identity = other.identity AND kept.place = 1
-JOIN forms kept_form ON kept_form.form_id = kept.form_id
-JOIN forms other_form ON other_form.form_id = other.form_id
-JOIN filings kept_filing ON kept_filing.filing_id = kept.filing_id
-JOIN filings other_filing ON other_filing.filing_id = other.filing_id
-"""
-
-# A later extract may relabel a complaint or rename its company, and systems date one a few days apart.
-PLAINLY_DIFFERENT = """
-SELECT kept.complaint_id, kept.name, kept.row, kept.received, kept_form.product, kept_form.issue, kept_form.company,
-       other.name, other.row, other.received, other_form.product, other_form.issue, other_form.company
-FROM pairs
-WHERE days_apart > 31 OR days_apart > 7 AND differences > 0 OR differences = 3
-   OR (new_company OR differences = 2) AND (days_apart > 0 OR kept.source = other.source)
-ORDER BY ALL LIMIT 1
-"""
-
-CONFLICTS = """
-SELECT count(DISTINCT kept.identity) FROM pairs
-WHERE kept.status != other.status AND other.status NOT IN ('open', 'untimely') OR differences > 0
-"""
-
-# The winning copy borrows what it lacks from the others: a sub-product or sub-issue only if its parent is the same.
-LENDABLE = dict.fromkeys(FORM, "true") | {"sub_product": "NOT new_product", "sub_issue": "NOT new_issue"}
-LABELS = ", ".join(
-    f"coalesce(arg_min(other.{field}, other.place) FILTER (other_filing.{field} != 'Not stated' AND {lendable}), "
-    f"any_value(kept.{field})) AS {field}"
-    for field, lendable in LENDABLE.items()
-)
-MERGED = f"""
-CREATE TEMP TABLE merged AS
-SELECT source, row, id_number, id_text, received, response_id, status, text_only, best.* EXCLUDE (identity),
-       text IS NOT NULL AS has_narrative
-FROM copies JOIN (
-    SELECT kept.identity, {LABELS}, arg_min(other.tag_group, other.place) AS tag_group,
-           arg_min(other.amount, other.place) AS amount, arg_min(other.late, other.place) AS late,
-           arg_min({{'source': other.source, 'row': other.row}}, other.place) FILTER (other.has_narrative) AS text
-    FROM pairs GROUP BY kept.identity
-) best USING (identity)
-WHERE place = 1
+EXTRACT = """
+CREATE TEMP VIEW extract AS
+FROM dated ANTI JOIN (SELECT record.source, record.row FROM copies) USING (source, row)
+UNION ALL
+SELECT record.* FROM merged
 """
 
 
-def merge_copies(con: sql.Connection) -> int:
-    """Write `copies` (every row whose ID recurs) and `merged` (one for each ID); return the conflicts."""
-    for statement in (REPEATED_IDS, COPIES, PAIRS):
-        con.execute(statement)
-    for clash in con.sql(PLAINLY_DIFFERENT).fetchall():
-        place = "{}, row {:,} ({}, {}, {}, {})"
+def merge_duplicates(merge: Merge) -> int:
+    """Return how many complaints have copies that disagree."""
+    con = merge.con
+    con.execute(COPIES)
+    _group_by_complaint(merge)
+    con.execute(RANKED)
+    con.execute(f"CREATE TEMP VIEW disputes AS {versions.side_by_side(merge, 'rivals', 'loser', 'winner')}")
+    _refuse_undecidable(merge)
+    conflicts = _note_conflicts(merge)
+    # A version that repeats a better one has nothing to lend, so many files need only a few turns.
+    con.execute(f"""
+        CREATE TEMP TABLE lenders AS
+        SELECT complaint, loser, row_number() OVER (PARTITION BY complaint ORDER BY turn) AS turn
+        FROM (FROM rivals QUALIFY turn = min(turn) OVER (PARTITION BY complaint, {versions.digest("loser")}))
+    """)
+    for turn in range(1, 1 + (sql.one(con, "SELECT max(turn) FROM lenders") or 0)):
+        con.execute(f"""
+            CREATE OR REPLACE TEMP TABLE loans AS
+            SELECT complaint, record AS winner, loser FROM merged JOIN lenders USING (complaint) WHERE turn = {turn};
+            DELETE FROM merged WHERE complaint IN (SELECT complaint FROM loans)
+        """)
+        con.execute(f"INSERT INTO merged SELECT complaint, result FROM ({versions.combined(merge, 'loans')})")
+    con.execute(EXTRACT)
+    tables.write(
+        con, "left_out", f"SELECT record.source, record.row, '{DUPLICATE}' AS reason FROM ranked WHERE rank > 1"
+    )
+    return conflicts
+
+
+def _group_by_complaint(merge: Merge) -> None:
+    """Each round takes the first ungrouped copy of every ID, and the copies that are the same complaint."""
+    con = merge.con
+    for _ in range(MAX_COMPLAINTS_PER_ID + 1):
+        if not sql.one(con, UNGROUPED):
+            return
+        identity.judge(merge, WITH_FIRST_COPY)
+        _refuse_reused_ids(merge)
+        identity.note_shared_ids(merge)
+        tables.write(con, "changed_dates", identity.CHANGED_DATES.format(pairs="judged"))
+        con.execute(GROUP)
+    example = sql.one(con, f"SELECT min({ID_OF_ONE}) FROM judged")
+    raise ReliefError(f"The ID {example} is on over {MAX_COMPLAINTS_PER_ID} different complaints. Check the ID column.")
+
+
+def _refuse_reused_ids(merge: Merge) -> None:
+    """One file does not give an ID to two complaints of one day, or to many pairs of days."""
+    for source, clashes, redated, (_, *rows, complaint_id) in merge.con.sql(f"""
+        SELECT one.source, count(*) FILTER (days_apart = 0), count(*) FILTER (days_apart > 0),
+               min(row(days_apart > 0, other.row, one.row, {ID_OF_ONE}))
+        FROM judged WHERE in_one_file AND (plainly_different OR days_apart > 0) GROUP BY ALL ORDER BY 1
+    """).fetchall():
+        if clashes or redated > max(FEW_IDS, FEW_SHARE * merge.sources[source].read):
+            name = merge.names[source]
+            raise ReliefError(
+                f"The ID {complaint_id} is on two different complaints: {name}, row {rows[0]:,} and {name}, row "
+                f"{rows[1]:,}. In all, {clashes + redated:,} rows there repeat an ID with another date, company, or "
+                "product and issue. Correct the IDs, or check which column rules/columns.yaml takes them from."
+            )
+
+
+def _refuse_undecidable(merge: Merge) -> None:
+    fields = {name: column for name, column in versions.shown_fields(merge).items() if name != "narrative"}
+    differing = ", ".join(f"if(before.{c} != after.{c}, {sql.quoted(name)}, NULL)" for name, c in fields.items())
+    for source, other, count, (complaint_id, field) in merge.con.sql(f"""
+        SELECT source, other, count(*), min(row(id, field)) FROM (
+            SELECT least(winner.source, loser.source) AS source, greatest(winner.source, loser.source) AS other,
+                   coalesce(winner.id_text, winner.id_number::TEXT) AS id, coalesce({differing}) AS field
+            FROM disputes WHERE tied AND winner.source != loser.source
+        ) WHERE field IS NOT NULL GROUP BY ALL ORDER BY ALL
+    """).fetchall():
         raise ReliefError(
-            f"The ID {clash[0]} is on two different complaints: {place.format(*clash[1:7])} and "
-            f"{place.format(*clash[7:])}. Correct one of the IDs."
+            f"{merge.names[source]} and {merge.names[other]} disagree on {count:,} complaints, such as the "
+            f"{field.replace('_', '-')} of {complaint_id}. Both end on {merge.sources[source].data_end}, and nothing "
+            "says which is newer. Leave one out, or refresh with the older and then add the newer. If they have a "
+            "column for when a row last changed, map it as updated in rules/columns.yaml."
         )
-    con.execute(MERGED)
-    return sql.one(con, CONFLICTS)
+
+
+def _note_conflicts(merge: Merge) -> int:
+    conflicting = f"""
+        FROM disputes
+        WHERE before.outcome != after.outcome AND before.outcome IN {CLOSED}
+           OR before.product != after.product OR before.issue != after.issue OR before.company != after.company"""
+    for winner, loser, count in merge.con.sql(
+        f"SELECT winner.source, loser.source, count(DISTINCT complaint) {conflicting} "
+        "GROUP BY ALL ORDER BY 3 DESC, 1, 2 LIMIT 5"
+    ).fetchall():
+        merge.notes.append(
+            f"{merge.names[winner]} has {count:,} complaints twice, in versions that disagree. One of each is kept."
+            if winner == loser
+            else f"{merge.names[winner]} and {merge.names[loser]} disagree on {count:,} complaints, and "
+            f"{merge.names[winner]} is taken to be newer. If it is not, refresh with it first and then add the other."
+        )
+    return sql.one(merge.con, f"SELECT count(DISTINCT complaint) {conflicting}")

@@ -1,48 +1,40 @@
-"""The distinct ways that complaints were filed, and the forms that they are once cleaned and renamed."""
+"""Write the run's `filings`, `forms`, `slices` and `responses`: the entries in use, as they are shown."""
 
 import pandas as pd
 
-from relief import sql
 from relief.domain import labels
-from relief.domain.fields import FORM, NOT_STATED
-from relief.errors import ReliefError
-from relief.ingest.clean.staging import Staging
-from relief.rules import Taxonomy
+from relief.domain.fields import NOT_STATED
+from relief.ingest.merge.state import Merge
+from relief.store import tables
 
 _ORDER = ["company", "product", "issue", "sub_issue", "sub_product"]
 
 
-def write_forms(
-    con: sql.Connection, staging: Staging, taxonomy: Taxonomy, company: str | None, rows: str
-) -> str | None:
-    """Write the `filings` (labels as filed) and `forms` (as they are now) of `rows`; return the company's own spelling.
+def write_labels(merge: Merge) -> list[str]:
+    """Return the dimensions that have values. Forms are numbered in sorted order, so no result depends on row order."""
+    con, dictionaries = merge.con, merge.dictionaries
+    complaints = _in_use(merge, "filing_id")
+    forms = dictionaries.filings.renamed.loc[complaints.index].apply(labels.one_spelling, complaints=complaints)
+    form_ids = forms.groupby(_ORDER).ngroup()
+    filings = dictionaries.filings.rows.loc[complaints.index].assign(form_id=form_ids)
+    tables.write(con, "filings", filings.reset_index(names="filing_id"))
+    tables.write(con, "forms", forms.assign(form_id=form_ids).drop_duplicates("form_id").sort_values("form_id"))
 
-    Both are numbered in sorted order, so nothing downstream depends on the order of rows.
-    """
-    coded = con.sql(f"SELECT {', '.join(FORM)}, count(*) AS complaints FROM {rows} GROUP BY ALL").df()
-    filed = pd.DataFrame({field: _labels(staging, field).take(coded[field]).array for field in FORM})
-    current = labels.rename(filed, taxonomy)
-    if company:
-        for source in staging.sources:
-            if "company" not in source.fields:
-                raise ReliefError(f"{source.name} has no company column, so it cannot be narrowed to one company.")
-        chosen = _about(company, filed["company"], current["company"])
-        coded, filed, current = coded[chosen], filed[chosen], current[chosen]
-    current = current.apply(labels.one_spelling, complaints=coded["complaints"])
-    ids = {"filing_id": filed.groupby(_ORDER).ngroup(), "form_id": current.groupby(_ORDER).ngroup()}
-    ids = {name: numbers.astype("int32") for name, numbers in ids.items()}
-    sql.save(con, "filing_codes", coded.assign(**ids), temporary=True)
-    sql.save(con, "filings", filed.assign(**ids).drop_duplicates("filing_id"))
-    sql.save(con, "forms", current.assign(form_id=ids["form_id"]).drop_duplicates("form_id"))
-    return current["company"].iloc[0] if company else None
+    statuses = dictionaries.require_known(_in_use(merge, "response_id").index)
+    responses = dictionaries.responses.rows.loc[statuses.index].assign(status=statuses)
+    tables.write(con, "responses", responses.reset_index(names="response_id"))
 
-
-def _about(company: str, filed: pd.Series, current: pd.Series) -> pd.Series:
-    """Which forms are about this company, under any of its names."""
-    wanted, now = labels.key(labels.find("company", company, pd.concat([filed, current]))), labels.keys(current)
-    return now.isin([wanted, *now[labels.keys(filed) == wanted]])
+    complaints, stated = _in_use(merge, "slice_id"), []
+    for dimension, filed in dictionaries.slices.rows.loc[complaints.index].items():
+        filed = filed.dropna()
+        values = pd.DataFrame({"filed": filed, "value": labels.one_spelling(filed, complaints[filed.index])})
+        tables.write(con, "slices", values.assign(dimension=dimension).reset_index(names="slice_id"))
+        if dimension in merge.rules.columns.dimension_names and (filed != NOT_STATED).any():
+            stated.append(dimension)
+    return stated
 
 
-def _labels(staging: Staging, field: str) -> pd.Series:
-    codes = staging.codes(field)
-    return codes["word"].map(labels.tidy).mask(codes["blank"], NOT_STATED)
+def _in_use(merge: Merge, key: str) -> pd.Series:
+    """The complaints that have each entry of a dictionary."""
+    counts = merge.con.sql(f"SELECT {key}, count(*) AS n {tables.CURRENT_RECORDS.format('')} GROUP BY 1 ORDER BY 1")
+    return counts.df().set_index(key)["n"]

@@ -1,7 +1,6 @@
 """From paths to bytes: folders, zips and gzips are opened, within stated limits."""
 
 import gzip
-import hashlib
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
@@ -23,8 +22,9 @@ SUFFIXES = [
     ".gz", ".zip",
 ]  # fmt: skip
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
-ENCODING_SEARCH_MEGABYTES = 256
+ENCODING_SAMPLE_BYTES = 256 * 2**20
 TEXT_PER_GZIPPED_BYTE = 10
+NOT_TEXT = "is not text in one encoding, or not a table at all. Save it as CSV (UTF-8) or xlsx."
 
 
 class DamagedFileError(ReliefError):
@@ -44,12 +44,11 @@ class Content:
         with self.open() as stream:
             return stream.read(size)
 
-    def encoding(self) -> str:
-        """Judged on the first stretch that is not plain ASCII, as only that can tell encodings apart."""
+    def encoding(self) -> str | None:
+        """None if the bytes are not text. An accented letter is appended so that plain ASCII counts as UTF-8."""
         with self.open() as stream:
-            blocks = (stream.read(2**20) + stream.readline(2**20) for _ in range(ENCODING_SEARCH_MEGABYTES))
-            sample = next((block for block in blocks if not block.isascii()), b"")
-        return chardet.detect(sample, max_bytes=2**21, include_encodings=ENCODINGS)["encoding"] or "utf-8"
+            sample = b"".join([stream.read(ENCODING_SAMPLE_BYTES), stream.readline(2**22), "\u00e9".encode()])
+        return chardet.detect(sample, max_bytes=len(sample), include_encodings=ENCODINGS)["encoding"]
 
     def text(self, encoding: str) -> IO[str]:
         return TextIOWrapper(self.open(), encoding=encoding, newline="")
@@ -76,11 +75,6 @@ def found_at(path: Path) -> list[Path]:
 def _is_data(path: PurePath) -> bool:
     hidden = any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
     return path.suffix.lower() in SUFFIXES and not hidden
-
-
-def sha256(path: Path) -> str:
-    with path.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def unpack(path: Path) -> list[Content]:
@@ -137,8 +131,6 @@ def reading(name: str) -> Iterator[None]:
     except (EOFError, zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, pa.ArrowInvalid) as error:
         raise DamagedFileError(f"{name} is cut off or damaged ({error}). Get a fresh copy.") from None
     except UnicodeError:
-        raise ReliefError(
-            f"{name} is not text in one encoding, or not a table at all. Save it as CSV (UTF-8) or xlsx."
-        ) from None
+        raise ReliefError(f"{name} {NOT_TEXT}") from None
     except NotImplementedError as error:
         raise ReliefError(f"{name} is packed in a way that cannot be read ({error}). Unzip it first.") from None

@@ -1,7 +1,8 @@
 """A generated sample in the Bureau's layout, for a first run and for tests.
 
-Planted in it: a spike in overdraft complaints in the last month, one company that gives less relief than its
-peers, a phrase that raises the chance of relief, and older consumers who complain more about scams.
+Planted in it: a spike in overdraft complaints in the last month, mostly from one state; one company that gives less
+relief than its peers; a phrase that raises the chance of relief; and older consumers who complain more about
+scams.
 """
 
 from datetime import date
@@ -18,6 +19,7 @@ END = date(2026, 12, 31)
 DAYS = 1096
 SPIKE_ISSUE = "Problem caused by your funds being low"
 SPIKE_DAYS = 28
+SPIKE_STATE = "OH"
 
 
 def generate(rows: int = 24_000, *, seed: int = SEED, spike: int = 120, text_signal: float = 2.0) -> pd.DataFrame:
@@ -53,6 +55,7 @@ def generate(rows: int = 24_000, *, seed: int = SEED, spike: int = 120, text_sig
     )
     older = random.random(rows) < np.where(drawn["Issue"] == "Fraud or scam", 0.3, 0.11)
     serving = random.random(rows) < np.where(drawn["Sub-product"] == "VA mortgage", 0.8, 0.09)
+    in_spike = np.arange(rows) >= rows - spike
     tags = np.array([None, "Older American", "Servicemember", "Older American, Servicemember"])
     return drawn.drop(columns=["share", "log_odds"]).assign(
         **{
@@ -62,8 +65,16 @@ def generate(rows: int = 24_000, *, seed: int = SEED, spike: int = 120, text_sig
             "Company response to consumer": response,
             "Timely response?": np.where((response == "Untimely response") | (random.random(rows) < 0.01), "No", "Yes"),
             "Complaint ID": [f"S{number:06}" for number in range(1, rows + 1)],
+            "State": np.where(
+                in_spike & (random.random(rows) < 0.6), SPIKE_STATE, _draw(recipe["states"], rows, random)
+            ),
+            "Submitted via": _draw(recipe["channels"], rows, random),
         }
     )
+
+
+def _draw(shares: dict[str, int], rows: int, random: np.random.Generator) -> np.ndarray:
+    return random.choice(list(shares), rows, p=np.array(list(shares.values())) / sum(shares.values()))
 
 
 def _forms(recipe: dict) -> pd.DataFrame:

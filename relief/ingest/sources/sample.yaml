@@ -5,6 +5,10 @@ companies:   # name: [share of complaints, shift in the log-odds of relief]
   Quillon Savings: [20, -0.9]
   Marrowgate Card Services: [13, 0.0]
 
+states: {CA: 14, TX: 10, FL: 10, NY: 8, GA: 6, IL: 5, PA: 5, NC: 4, NJ: 4, OH: 4, VA: 3, MI: 3, AZ: 3, MD: 3, WA: 2,
+         MA: 2, TN: 2, CO: 2, SC: 2, NV: 2, MO: 1, MN: 1, OR: 1, LA: 1, AL: 1, WI: 1}
+channels: {Web: 78, Phone: 10, Referral: 9, Postal mail: 3}
+
 products:
   Checking or savings account:
     sub_products: {Checking account: 85, Savings account: 15}

@@ -1,0 +1,43 @@
+"""What each of a column's distinct words means, by the column's field."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from relief.errors import ReliefError
+from relief.ingest.clean import dates, values
+from relief.ingest.formats.source_table import SourceTable
+from relief.rules import ColumnRules
+
+
+def meanings(field: str, words: list[str], per_amount: np.ndarray, table: SourceTable, rules: ColumnRules) -> Any:
+    """A value for each word, missing where no rule explains it. Labels need no interpreting, and get None.
+
+    `per_amount` counts the rows that have each word of the amount column.
+    """
+    match field:
+        case "received" | "updated":
+            return pd.array(_read_dates(words, table, rules.date_order), "date32[pyarrow]")
+        case "response":
+            return [values.status(word, rules) for word in words]
+        case "tags":
+            return [values.tag_group(word, rules) for word in words]
+        case "timely":
+            return pd.array([values.is_late(word, rules) for word in words], "boolean")
+        case "amount":
+            return np.array(values.amounts(words, per_amount, table.name), float)
+    return None
+
+
+def _read_dates(words: Sequence[str], table: SourceTable, stated_order: str | None) -> list[date | None]:
+    bureaus = "month_first" if table.bureau_layout and any("/" in word for word in words) else None
+    days = dates.read_dates(words, table.name, stated_order or bureaus)
+    if stated_order and bureaus and days != dates.read_dates(words, table.name, bureaus):
+        raise ReliefError(
+            f"{table.name}: no date settles which part is the day. Its layout is the Bureau's, which puts the "
+            f"month first, but rules/columns.yaml says {stated_order}. Write its dates like 2026-01-31."
+        )
+    return days

@@ -1,0 +1,66 @@
+"""Whether two rows with one ID are one complaint.
+
+They are, even if the date or the labels have changed, unless most of the IDs that their two sources share are on
+plainly different complaints. Then those sources merely number their complaints alike.
+"""
+
+from relief.ingest.merge.state import Merge
+
+HAS_ID = "(id_number IS NOT NULL OR id_text IS NOT NULL)"
+IDENTITY = "coalesce(id_number, (hash(lower(id_text)) >> 1)::BIGINT)"
+"""An ID as 8 bytes, which join and sort several times faster than text. It means nothing for a row without one."""
+
+FAR_APART_DAYS = 31
+EXAMPLES = 5
+
+# Two labels differ only if both are stated, and they differ both as filed and once renamed.
+_DIFFERS = "coalesce(ours.{0} != theirs.{0} AND ours.filed_{0} != theirs.filed_{0}, false)"
+_JUDGED = f"""
+CREATE OR REPLACE TEMP TABLE judged AS
+WITH compared AS (
+    SELECT pairs.*, abs(one.received - other.received) AS days_apart, one.source = other.source AS in_one_file,
+           {" + ".join(f"{_DIFFERS.format(field)}::INT" for field in ("product", "issue", "company"))} AS relabelled,
+           relabelled = 3 OR relabelled > 0 AND days_apart > {FAR_APART_DAYS} OR relabelled = 2 AND days_apart > 0
+               OR in_one_file AND (relabelled = 2 OR {_DIFFERS.format("company")}) AS plainly_different
+    FROM ({{pairs}}) pairs
+    JOIN filing_labels ours ON ours.filing_id = one.filing_id
+    JOIN filing_labels theirs ON theirs.filing_id = other.filing_id
+), numbered_alike AS (
+    SELECT source, other_source FROM (
+        SELECT one.source, other.source AS other_source, if(plainly_different, 1, -1) AS vote FROM compared
+        UNION ALL
+        SELECT source, other_source, -pairs FROM ({{identical}})
+    ) GROUP BY ALL HAVING sum(vote) > 0
+)
+SELECT compared.*, alike.source IS NULL OR days_apart = 0 AND relabelled = 0 AS same
+FROM compared LEFT JOIN numbered_alike alike ON alike.source = one.source AND alike.other_source = other.source
+"""
+_NONE_IDENTICAL = "SELECT 0 AS source, 0 AS other_source, 0 AS pairs"
+
+ID_OF_ONE = "coalesce(one.id_text, one.id_number::TEXT)"
+CHANGED_DATES = f"""
+SELECT {ID_OF_ONE} AS complaint_id, one.source, one.row, one.received,
+       other.source AS other_source, other.received AS other_received
+FROM {{pairs}} WHERE same AND days_apart > 0
+"""
+
+
+def judge(merge: Merge, pairs: str, identical: str = _NONE_IDENTICAL) -> None:
+    """Write `judged`: the `pairs` of records, `one` and `other`, and whether they are the `same` complaint.
+
+    `identical` counts, by `source` and `other_source`, any further `pairs` that agree in everything.
+    """
+    merge.con.execute(_JUDGED.format(pairs=pairs, identical=identical))
+
+
+def note_shared_ids(merge: Merge) -> None:
+    """Say which of the sources in `judged` number their complaints alike."""
+    for source, other, count, ids in merge.con.sql(f"""
+        SELECT one.source, other.source, count(*), min({ID_OF_ONE}, {EXAMPLES}) FROM judged WHERE NOT same
+        GROUP BY ALL ORDER BY ALL
+    """).fetchall():
+        where = "twice" if source == other else f"that {merge.names[other]} also uses"
+        merge.notes.append(
+            f"{merge.names[source]} has {count:,} IDs {where}, on plainly different complaints (such as "
+            f"{', '.join(ids)}). They are counted as different complaints."
+        )

@@ -1,0 +1,161 @@
+"""From staged codes to records: the view `dated` has the usable rows, and `left_out` gets those without a date."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from relief import sql
+from relief.domain import labels
+from relief.domain.fields import FORM, NOT_STATED
+from relief.errors import ReliefError
+from relief.ingest.clean.codebook import CODED
+from relief.ingest.clean.dates import latest_possible
+from relief.ingest.clean.staging import Staging
+from relief.ingest.merge.dictionaries import PARENTS
+from relief.ingest.merge.state import Merge
+from relief.store import tables
+from relief.store.schema import TAG_GROUP
+
+FUTURE, EMPTY, OTHER_COMPANY = "date received is in the future", "empty row", "another company"
+
+TYPES = {"received": "DATE", "updated": "DATE", "tags": TAG_GROUP, "timely": "BOOLEAN", "amount": "DOUBLE"}
+REMEDIES = {
+    "response": "the outcome {word} is not known. Add this line to rules/columns.yaml under \"outcomes:\", with "
+    "one meaning: {word}: relief | non_monetary | no_relief | open | untimely",
+    "tags": "the tag {word} is not known. Add this line to rules/columns.yaml under \"tags:\", with one meaning: "
+    "{word}: Older American | Servicemember | No tag",
+    "timely": "the timeliness {word} is not known. Add this line to rules/columns.yaml under \"timely:\", with one "
+    "meaning: {word}: on_time | late",
+    "amount": "the amount {word} is not a number. Write it like 1234.50, or leave it empty.",
+    "updated": "the time of the last change, {word}, cannot be read. Write it like 2026-01-31 14:30.",
+}  # fmt: skip
+
+WITH_DATE = "staged JOIN usable_dates d ON d.code = staged.received"
+TEXT_IDS = "CREATE TEMP TABLE text_ids AS SELECT source, row, md5_number_lower(narrative) AS text_id FROM texts"
+DATED = f"""
+CREATE TEMP VIEW dated AS
+SELECT d.number AS source, staged.row, id_number, id_text, d.meaning AS received, filing_id, slice_id, response_id,
+       t.value AS tag_group, l.value AS late, a.value AS amount, u.meaning + to_seconds(updated_second) AS updated,
+       text_id
+FROM {WITH_DATE}
+JOIN filing_codes USING ({", ".join(FORM)})
+JOIN slice_codes USING ({{dimensions}})
+JOIN response_codes r ON r.code = staged.response
+JOIN (SELECT code, if(supplied, meaning, NULL) AS value FROM tags_codes) t ON t.code = staged.tags
+JOIN (SELECT code, if(supplied, coalesce(meaning, false), NULL) AS value FROM timely_codes) l ON l.code = staged.timely
+JOIN (SELECT code, if(supplied, coalesce(meaning, 'NaN'), NULL) AS value FROM amount_codes) a ON a.code = staged.amount
+JOIN updated_codes u ON u.code = staged.updated
+LEFT JOIN text_ids ON text_ids.source = staged.source AND text_ids.row = staged.row
+"""
+UNDATED = f"""
+CREATE TEMP TABLE undated AS
+SELECT d.number AS source, row, id_number, id_text,
+       CASE WHEN d.meaning IS NOT NULL THEN '{FUTURE}'
+            WHEN NOT d.blank THEN 'date received cannot be read'
+            WHEN p.blank AND i.blank AND r.blank AND id_number IS NULL AND id_text IS NULL AND NOT has_narrative
+                THEN '{EMPTY}'
+            ELSE 'no date received' END AS reason
+FROM staged
+JOIN (FROM received_codes ANTI JOIN usable_dates USING (code)) d ON d.code = staged.received
+JOIN product_codes p ON p.code = staged.product
+JOIN issue_codes i ON i.code = staged.issue
+JOIN response_codes r ON r.code = staged.response
+"""
+OTHER_COMPANIES = f"""
+SELECT d.number AS source, row, '{OTHER_COMPANY}' AS reason FROM {WITH_DATE} ANTI JOIN filing_codes USING (company)
+"""
+"""They can be millions, so they are counted and not stored."""
+
+
+@dataclass
+class Rows:
+    filed: pd.DataFrame
+    """Dated `rows` by `source` and `filing_id`, and whether they are `wanted`, being about the chosen company."""
+    company: str | None
+    """The chosen company, as the data spells it."""
+
+
+def prepare_rows(merge: Merge, staging: Staging, numbers: list[int]) -> Rows:
+    """`numbers` gives each staged source's number in the history. Also writes `unwanted`: other companies' filings."""
+    con, dictionaries = merge.con, merge.dictionaries
+    _expose(merge, staging, numbers)
+    coded = con.sql(
+        f"SELECT d.number AS source, {', '.join(FORM)}, count(*) AS rows FROM {WITH_DATE} GROUP BY ALL"
+    ).df()
+    # A blank product, issue or company is an omission. A blank sub-product or sub-issue is an answer.
+    filed = {field: _labels(staging, field, field in PARENTS).take(coded[field]).array for field in FORM}
+    coded["filing_id"] = dictionaries.filings.number(pd.DataFrame(filed))
+    company, wanted = _about_company(merge, coded["filing_id"])
+    coded["wanted"] = wanted[coded["filing_id"]].to_numpy()
+    sql.save(con, "filing_codes", coded.loc[coded["wanted"], [*FORM, "filing_id"]])
+    sql.save(con, "unwanted", pd.DataFrame({"filing_id": wanted.index[~wanted]}))
+
+    columns = ", ".join(staging.dimensions.values())
+    slices = con.sql(f"SELECT DISTINCT {columns} FROM staged").df()
+    given = {name: _labels(staging, code, True).take(slices[code]).array for name, code in staging.dimensions.items()}
+    sql.save(con, "slice_codes", slices.assign(slice_id=dictionaries.slices.number(pd.DataFrame(given))))
+
+    _refuse_unknown_words(merge)
+    for statement in (TEXT_IDS, DATED.format(dimensions=columns), UNDATED):
+        con.execute(statement)
+    tables.write(con, "left_out", "SELECT source, row, reason FROM undated")
+    dictionaries.expose()
+    return Rows(coded[["source", "filing_id", "rows", "wanted"]], company)
+
+
+def _expose(merge: Merge, staging: Staging, numbers: list[int]) -> None:
+    con = merge.con
+    for view, kind in {"staged": "rows", "texts": "texts"}.items():
+        files = ", ".join(map(sql.literal_path, staging.files_of(kind)))
+        con.execute(f"CREATE TEMP VIEW {view} AS FROM read_parquet([{files}], hive_partitioning = false)")
+    for field in CODED:
+        codes = staging.codes(field).astype({"code": "int32"})
+        codes["number"] = np.array(numbers, np.int32)[codes.pop("source")]
+        if field == "response":
+            codes["response_id"] = merge.dictionaries.responses.number(pd.DataFrame({field: codes["word"]}))
+        sql.save(con, f"{field}_codes", codes)
+        if field in TYPES:
+            con.execute(f"ALTER TABLE {field}_codes ALTER meaning TYPE {TYPES[field]}")
+    con.execute(f"CREATE TEMP TABLE usable_dates AS FROM received_codes WHERE meaning <= '{latest_possible()}'")
+
+
+def _labels(staging: Staging, field: str, blank_is_an_answer: bool) -> pd.Series:
+    """Each code's label, or nothing if its file does not say."""
+    codes = staging.codes(field)
+    stated = codes["supplied"] if blank_is_an_answer else ~codes["blank"]
+    return codes["word"].map(labels.tidy).astype("str").mask(codes["blank"], NOT_STATED).where(stated)
+
+
+def _about_company(merge: Merge, in_files: pd.Series) -> tuple[str | None, pd.Series]:
+    """The chosen company's spelling, and whether each filing is about it under any of its names."""
+    filings, company = merge.dictionaries.filings, merge.request.company
+    if not company:
+        return None, pd.Series(True, filings.rows.index)
+    for source in merge.just_read:
+        if "company" not in source.fields:
+            raise ReliefError(f"{source.name} has no company column, so it cannot be narrowed to one company.")
+    filed, renamed = filings.rows["company"].fillna(NOT_STATED), filings.renamed["company"]
+    searched = filed.index if merge.adding else in_files.unique()
+    key, now = labels.key(labels.find("company", company, pd.concat([filed, renamed])[searched])), labels.keys(renamed)
+    wanted = now.isin([key, *now[labels.keys(filed) == key]])
+    return renamed[wanted].mode()[0], wanted
+
+
+def _refuse_unknown_words(merge: Merge) -> None:
+    for field, remedy in REMEDIES.items():
+        unknown = merge.con.sql(f"""
+            SELECT d.number, row, c.word FROM {WITH_DATE}
+            JOIN {field}_codes c ON c.code = staged.{field} AND c.meaning IS NULL AND NOT c.blank
+            SEMI JOIN filing_codes USING (company)
+            QUALIFY row_number() OVER (PARTITION BY c.word ORDER BY d.number, row) = 1
+            ORDER BY ALL LIMIT 10
+        """).fetchall()
+        if unknown:
+            source, row, _ = unknown[0]
+            first, *others = (json.dumps(word.strip()[:80], ensure_ascii=False) for *_, word in unknown)
+            raise ReliefError(
+                f"{merge.sources[source].name}, row {row:,}: {remedy.format(word=first)}"
+                + (f" (likewise {', '.join(others)})" if others else "")
+            )

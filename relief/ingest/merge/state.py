@@ -1,0 +1,42 @@
+"""What the steps of a merge share."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from relief import sql
+from relief.domain.sources import Source, source_names
+from relief.ingest.merge.dictionaries import Dictionaries
+from relief.rules import RunRules
+from relief.store.manifest import Manifest, Request
+
+
+@dataclass
+class Merge:
+    con: sql.Connection
+    """The new run's database. The previous run's tables are in `memory.previous`, empty if there is none."""
+    rules: RunRules
+    request: Request
+    previous: Manifest | None
+    sources: list[Source]
+    """Every source, by number."""
+    dictionaries: Dictionaries
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def adding(self) -> bool:
+        """Whether stored complaints stay unless the files correct them. Otherwise the files are the whole history."""
+        return self.request.add and self.previous is not None
+
+    @property
+    def just_read(self) -> list[Source]:
+        return [source for source in self.sources if source.just_read]
+
+    @property
+    def fresh(self) -> list[Source]:
+        """The sources of complaints that the history had not taken in before."""
+        earlier = len(self.previous.reconciliation.sources) if self.previous else 0
+        return [source for source in self.sources[earlier:] if not source.text_only]
+
+    @cached_property
+    def names(self) -> list[str]:
+        return source_names(self.sources)

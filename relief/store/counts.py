@@ -1,0 +1,28 @@
+"""SQL that counts complaints into the `cells` and `periods` tables. Filtered pages count the same way."""
+
+from datetime import date
+
+from relief.domain.fields import PERIOD_DAYS
+
+COUNTS = "count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief"
+
+
+def by_month(complaints: str) -> str:
+    return f"""
+        SELECT form_id, date_trunc('month', received)::DATE AS month, tag_group, {COUNTS},
+               count(*) FILTER (status = 'open')::INT AS in_progress
+        FROM {complaints} GROUP BY ALL"""
+
+
+def by_period(complaints: str, start: date, end: date) -> str:
+    return f"""
+        SELECT form_id, {period_of(end)} AS period, {COUNTS},
+               count(*) FILTER (status = 'non_monetary')::INT AS non_monetary,
+               count(*) FILTER (late OR status = 'untimely')::INT AS untimely,
+               count(amount) FILTER (outcome = 1)::INT AS amounts,
+               coalesce(sum(amount) FILTER (outcome = 1), 0) AS amount
+        FROM {complaints} WHERE received BETWEEN '{start}' AND '{end}' GROUP BY ALL"""
+
+
+def period_of(end: date) -> str:
+    return f"((DATE '{end}' - received) // {PERIOD_DAYS})::INT"

@@ -1,0 +1,89 @@
+"""The history's files. A refresh writes only what is new or changed, and its run lists the files that it reads.
+
+No file is changed once written, so every earlier run still sees the history as it was.
+"""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from uuid import uuid4
+
+from filelock import FileLock
+from pydantic import BaseModel
+
+from relief import paths, sql
+from relief.store.schema import HISTORY
+from relief.store.tables import as_declared
+
+FOLDER = "history"
+PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false"
+
+
+class Segment(BaseModel):
+    """One file, holding rows of one of the history's tables."""
+
+    table: str
+    name: str
+    """It begins with the ID of the run that wrote it."""
+    rows: int
+    size: int
+    sha256: str
+
+    @property
+    def path(self) -> Path:
+        return paths.home() / FOLDER / self.name
+
+    def is_present(self) -> bool:
+        return self.path.is_file() and self.path.stat().st_size == self.size
+
+    def is_intact(self) -> bool:
+        return self.is_present() and sha256(self.path) == self.sha256
+
+
+def sha256(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
+def write_segment(con: sql.Connection, table: str, rows: str, folder: Path, run_id: str) -> list[Segment]:
+    """Write a query's rows to a file in `folder`. The list is empty if there are no rows."""
+    path = folder / f"{run_id}.{table}.parquet"
+    # Row groups of narratives are kept short, as each is held in memory while it is written.
+    options = PARQUET + (", ROW_GROUP_SIZE 10240" if table == "narratives" else "")
+    if count := sql.one(con, f"COPY ({as_declared(table, f'({rows})')}) TO {sql.quoted(path)} ({options})"):
+        return [Segment(table=table, name=path.name, rows=count, size=path.stat().st_size, sha256=sha256(path))]
+    path.unlink()
+    return []
+
+
+def readers(segments: Sequence[Segment], locations: Iterable[str]) -> dict[str, str]:
+    """SQL that reads each table which has any file. `locations` has an SQL expression for each segment's path."""
+    files: dict[str, list[str]] = {}
+    for segment, location in zip(segments, locations, strict=True):
+        files.setdefault(segment.table, []).append(location)
+    return {table: f"read_parquet([{', '.join(found)}], hive_partitioning = false)" for table, found in files.items()}
+
+
+def create_views(con: sql.Connection, segments: Sequence[Segment], locations: Iterable[str]) -> None:
+    found = readers(segments, locations)
+    for table in HISTORY:
+        con.execute(f"CREATE OR REPLACE VIEW {table} AS {as_declared(table, found.get(table, ''))}")
+
+
+def create_portable_views(con: sql.Connection, segments: Sequence[Segment]) -> None:
+    """The views that stay in the run's file. They find the history from the home, wherever that has been moved."""
+    con.execute(f"SET VARIABLE relief_home = {sql.literal_path(paths.home())}")
+    home = "coalesce(getvariable('relief_home'), '.')"
+    create_views(con, segments, [f"{home} || '/{FOLDER}/{segment.name}'" for segment in segments])
+
+
+def lock() -> FileLock:
+    """Held by a refresh from start to end, and while unused files are deleted."""
+    return FileLock(paths.private_folder() / "history.lock", is_singleton=True)
+
+
+def request_sweep() -> Path:
+    """Leave a mark that some files may belong to no run. It outlives a kill, and the next sweep clears it."""
+    mark = paths.private_folder(FOLDER) / f"{uuid4().hex}.sweep"
+    mark.touch()
+    return mark

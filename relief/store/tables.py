@@ -1,0 +1,68 @@
+"""Create and fill a run's tables as the schema declares them, and define the views on top of them."""
+
+from datetime import date, timedelta
+
+import pandas as pd
+
+from relief import sql
+from relief.domain.fields import CLOSED, COMPLAINT_ID, METADATA
+from relief.store.schema import HISTORY, RUN, STATUS
+
+TABLES = HISTORY | RUN
+
+
+def create(con: sql.Connection) -> None:
+    for name, table in RUN.items():
+        con.execute(f"""CREATE TABLE {name} ({", ".join(f'"{c}" {kind}' for c, (kind, _) in table.columns.items())})""")
+
+
+def write(con: sql.Connection, name: str, rows: pd.DataFrame | str) -> None:
+    """Append a frame or a query's rows. A table or column that the schema does not declare is an error."""
+    if isinstance(rows, str):
+        con.execute(f"INSERT INTO {name} BY NAME {rows}")
+    elif len(rows):
+        con.register("frame", rows)
+        con.execute(f"INSERT INTO {name} BY NAME FROM frame")
+        con.unregister("frame")
+
+
+def as_declared(name: str, rows: str = "", present: set[str] | None = None) -> str:
+    """SQL for `rows` with the table's declared columns and types. Those not `present` are null; no `rows`, no rows."""
+    columns = TABLES[name].columns
+    present = (set(columns) if present is None else present) if rows else set()
+    values = [f"""{f'"{c}"' if c in present else "NULL"}::{kind} AS "{c}\"""" for c, (kind, _) in columns.items()]
+    return f"SELECT {', '.join(values)} " + (f"FROM {rows}" if rows else "WHERE false")
+
+
+CURRENT_RECORDS = "FROM {0}records ANTI JOIN {0}superseded USING (segment, source, row)"
+_HISTORY = f"""
+SELECT r.* EXCLUDE (segment) REPLACE (nullif(amount, 'NaN') AS amount), form_id, status,
+       text_id IS NOT NULL AS has_narrative
+FROM ({CURRENT_RECORDS.format("")}) r JOIN responses USING (response_id) JOIN filings USING (filing_id)
+"""
+_AS_OF = f"""
+SELECT * REPLACE (if(received > '{{known}}', 'open'::{STATUS}, status) AS status,
+                  late AND received <= '{{known}}' AS late, if(received > '{{known}}', NULL, amount) AS amount)
+FROM history WHERE received <= '{{as_of}}'
+"""
+_COMPLAINTS = f"""
+SELECT *, {COMPLAINT_ID} AS complaint_id,
+       CASE WHEN status = 'relief' THEN 1 WHEN status IN {CLOSED} THEN 0 END AS outcome
+FROM ({{rows}})
+"""
+VIEWS = {
+    "history": "Each complaint once: its current record, with `form_id`, `status` and `has_narrative`.",
+    "complaints": "The history as of any `--as-of` date, with `complaint_id` and `outcome` (1, 0 or null).",
+    "scored_forms": "`forms`, with the metadata model's `serving_score`.",
+}
+
+
+def create_views(con: sql.Connection, as_of: date | None = None, hidden_days: int = 0) -> None:
+    """An as-of date hides complaints and outcomes but removes none, so a later add starts from the whole history."""
+    rows = _AS_OF.format(as_of=as_of, known=as_of - timedelta(hidden_days)) if as_of else "FROM history"
+    con.execute(f"""
+        CREATE OR REPLACE VIEW history AS {_HISTORY};
+        CREATE OR REPLACE VIEW complaints AS {_COMPLAINTS.format(rows=rows)};
+        CREATE OR REPLACE VIEW scored_forms AS
+        SELECT forms.*, serving_score FROM forms JOIN form_scores USING (form_id) WHERE model = '{METADATA}'
+    """)

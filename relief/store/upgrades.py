@@ -1,0 +1,86 @@
+"""How each stored format becomes the next.
+
+A run is upgraded as it is opened, in memory: its file is only ever read, so no kill can harm it and a signed run
+stays as it was signed. The journal is upgraded in place, in one transaction.
+
+A step describes formats that are released, so it never changes, and it takes nothing from today's schema.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class RunStep:
+    manifest: Callable[[Json], Json]
+    """It upgrades the rules that the run was built with, too."""
+    tables: dict[str, str]
+    """A query for each table that changed. `{name}` stands for a table of the format before."""
+    lookups: dict[str, str]
+    """Small tables that those queries use. They are slow to derive, so they are computed once, on opening."""
+
+
+def _renamed(values: Json, **names: str) -> Json:
+    return {names.get(key, key): value for key, value in values.items()}
+
+
+def _manifest_2(manifest: Json) -> Json:
+    found, rules = manifest["reconciliation"], manifest["rules"]
+    sources = [_source_2(number, source, manifest) for number, source in enumerate(found["sources"])]
+    return _renamed(manifest, gaps="missing_days", coverage="completeness", spreads="overdispersion") | {
+        "reconciliation": found | {"sources": sources},
+        "models": {name: _renamed(card, text_spread="text_prior_sd") for name, card in manifest["models"].items()},
+        # Format 1 stored every rename in force, whether packaged or the bank's own.
+        "rules": rules | {"taxonomy": rules["taxonomy"] | {"packaged_renames": False}},
+    }
+
+
+def _source_2(number: int, source: Json, manifest: Json) -> Json:
+    """Format 1 kept no account of a file from an earlier refresh, and no order among such files."""
+    account = {"at": manifest["created"], "who": manifest["started_by"], "read": source["read"]}
+    for entry in manifest["reconciliation"]["left_out"]:
+        if entry["source"] == source["name"]:
+            kind = "duplicates" if entry["reason"] == "duplicate" else "set_aside"
+            account[kind] = account.get(kind, 0) + entry["count"]
+    return source | {
+        "number": number,
+        "first_version": number,
+        "arrival": 0 if source["carried"] else 1,
+        "just_read": not source["carried"],
+        "accounts": [] if source["carried"] else [account],
+    }
+
+
+_BIAS = "SELECT * RENAME (gap AS calibration_bias, gap_low AS calibration_bias_low, gap_high AS calibration_bias_high)"
+_WITH_METRICS = ["metrics", "by_month", "by_product", "by_company", "flagged_tail", "by_tag", "by_product_and_tag"]
+_LOOKUPS_2 = {
+    "text_ids": """
+        SELECT *, row_number() OVER (PARTITION BY text_id) = 1 AS is_first
+        FROM (SELECT source, row, md5_number_lower(narrative) AS text_id FROM {narratives})""",
+    "words": """
+        SELECT *, min(response_id) OVER (PARTITION BY response) AS first_id
+        FROM {responses} JOIN (SELECT DISTINCT response_id, status FROM {history}) USING (response_id)""",
+}
+_TABLES_2 = {
+    "records": """
+        SELECT h.* REPLACE (first_id AS response_id), 0 AS segment, 0 AS slice_id, text_id
+        FROM {history} h JOIN {words} USING (response_id) LEFT JOIN {text_ids} USING (source, row)""",
+    "narratives": "FROM {narratives} JOIN (FROM {text_ids} WHERE is_first) USING (source, row)",
+    "responses": "FROM {words} WHERE response_id = first_id",
+    "sources": "SELECT *, if(carried, 0, 1) AS arrival, source AS first_version FROM {sources}",
+    "cutoffs": """
+        SELECT DISTINCT model, cutoff, serving_cutoff FROM {form_scores}
+        UNION
+        SELECT key, (value ->> 'cutoff')::DOUBLE, (value ->> 'serving_cutoff')::DOUBLE
+        FROM {manifest} m, json_each(m.json, '$.models') WHERE key != 'metadata'""",
+    **{name: f"{_BIAS} FROM {{{name}}}" for name in _WITH_METRICS},
+}
+
+RUN_STEPS = {1: RunStep(_manifest_2, _TABLES_2, _LOOKUPS_2)}
+"""By the format that each step starts from."""
+
+JOURNAL_STEPS = {1: ["ALTER TABLE events ADD COLUMN previous_run TEXT"]}
+"""By the format that each step starts from."""
