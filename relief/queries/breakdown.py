@@ -24,10 +24,11 @@ def breakdown(run: Run, view: View, dimension: str) -> pd.DataFrame:
         f"""SELECT value, sum(complaints)::INT AS complaints, sum(closed)::INT AS closed, sum(relief)::INT AS relief,
                    sum(others)::INT AS others
             FROM (
-                SELECT slice_id, count(*) FILTER ({in_issue}) AS complaints, count(*) - complaints AS others,
-                       count(outcome) FILTER ({in_issue}) AS closed,
-                       count(*) FILTER ({in_issue} AND outcome = 1) AS relief
-                FROM {others.complaints} WHERE received BETWEEN $since AND $through GROUP BY slice_id
+                SELECT slice_id, count(*) FILTER (in_issue) AS complaints, count(*) FILTER (NOT in_issue) AS others,
+                       count(outcome) FILTER (in_issue) AS closed,
+                       count(*) FILTER (in_issue AND outcome = 1) AS relief
+                FROM (SELECT *, {in_issue} AS in_issue FROM {others.complaints})
+                WHERE received BETWEEN $since AND $through GROUP BY slice_id
             ) JOIN (FROM slices WHERE dimension = $by) USING (slice_id)
             GROUP BY value ORDER BY complaints DESC, value""",
         view.parameters

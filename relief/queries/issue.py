@@ -100,9 +100,10 @@ def _matching(run: Run, view: View, search: str, *, collapse: bool = True) -> tu
         FROM {view.complaints} LEFT JOIN narratives USING (text_id)
         WHERE received BETWEEN $since AND $through AND {found if search else "true"}"""
     query = f"""
-        SELECT * EXCLUDE (letter), 1 AS copies FROM ({rows} AND NOT has_narrative)
+        WITH found AS MATERIALIZED ({rows})
+        SELECT * EXCLUDE (letter), 1 AS copies FROM found WHERE letter IS NULL
         UNION ALL
-        SELECT * EXCLUDE (letter), count(*) OVER (PARTITION BY letter) FROM ({rows} AND has_narrative)
+        SELECT * EXCLUDE (letter), count(*) OVER (PARTITION BY letter) FROM found WHERE letter IS NOT NULL
         QUALIFY row_number() OVER (PARTITION BY letter ORDER BY received DESC, source, row) = 1 OR {not collapse}"""
     dates = {
         "since": period_start(run, view.periods - 1),

@@ -33,13 +33,15 @@ def _queue(run: Run, view: View, queue_size: int) -> tuple[pd.DataFrame, int]:
         view.parameters | {"since": period_start(run, view.periods - 1)},
     )
     table = run.query(
-        f"""SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days,
-                   {", ".join(FORM)}, status::TEXT AS status, serving_score AS score
-            FROM (SELECT * {rows} ORDER BY serving_score DESC, received, source, row LIMIT {int(queue_size)})
+        f"""WITH found AS MATERIALIZED (SELECT * {rows})
+            SELECT {COMPLAINT_NAME} AS complaint_id, received, greatest($end - received, 0) AS age_days,
+                   {", ".join(FORM)}, status::TEXT AS status, serving_score AS score,
+                   (SELECT count(*) FROM found) AS waiting
+            FROM (FROM found ORDER BY serving_score DESC, received, source, row LIMIT {int(queue_size)})
             JOIN sources USING (source) ORDER BY score DESC, received, source, row""",
         parameters | {"end": run.manifest.data_end},
     )
-    waiting = int(run.query(f"SELECT count(*) {rows}", parameters).iloc[0, 0])
+    waiting = int(max(table.pop("waiting"), default=0))
     return table.assign(reasons=explain(table[FORM], stored_weights(run))["reasons"]), waiting
 
 

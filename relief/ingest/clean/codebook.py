@@ -20,7 +20,7 @@ TEXTS = pa.schema([*_PLACE, ("narrative", pa.string())])
 
 
 def row_schema(coded: Iterable[str]) -> pa.Schema:
-    return pa.schema([*_PLACE, *_IDENTITY, *_DETAILS, *((field, pa.int32()) for field in coded)])
+    return pa.schema([*_PLACE, *_IDENTITY, *_DETAILS, *(pa.field(name, pa.int32(), nullable=False) for name in coded)])
 
 
 class Codebook:

@@ -110,9 +110,12 @@ class Staging:
         per_code = dict.fromkeys(["received", "amount"], np.zeros(1, int))
         present: set[str] = set()
         plain = {"use_dictionary": False, "write_statistics": False}
+        packed = {field.name: "DELTA_BINARY_PACKED" for field in row_schema(books) if pa.types.is_integer(field.type)}
         row_path, text_path = (self.folder / f"{kind}-{number}.parquet" for kind in ("rows", "texts"))
         with (
-            pq.ParquetWriter(row_path, row_schema(books), compression="none", **plain) as row_file,
+            pq.ParquetWriter(
+                row_path, row_schema(books), compression="none", column_encoding=packed, **plain
+            ) as row_file,
             pq.ParquetWriter(text_path, TEXTS, **plain) as text_file,
         ):
             for batch in _read_ahead(table.batches):

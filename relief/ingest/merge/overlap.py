@@ -6,12 +6,12 @@ before and after, where any lookalike is chance.
 """
 
 from collections.abc import Iterator
-from datetime import timedelta
 from math import sqrt
 
 import pandas as pd
 
 from relief import sql
+from relief.domain.sources import Source
 from relief.ingest.merge.identity import HAS_ID
 from relief.ingest.merge.state import Merge
 
@@ -22,23 +22,31 @@ MIRRORED_SHARE = 0.9
 
 IDENTIFIED, BLANK_ID, NO_ID_COLUMN = range(3)
 _COUNTED = ["same_day", "week_before", "week_after", "unidentified"]
+_KEYED = f"""
+SELECT source, received, key,
+       CASE WHEN {HAS_ID} THEN {IDENTIFIED} WHEN has_ids THEN {BLANK_ID} ELSE {NO_ID_COLUMN} END AS kind
+FROM {{0}} JOIN source_order USING (source) JOIN filing_keys USING (filing_id)
+"""
+CELLS = f"""
+CREATE TEMP TABLE filing_keys AS SELECT filing_id, hash({{labels}}) AS key FROM filing_labels;
+CREATE TEMP TABLE own AS
+SELECT *, count(*) AS n FROM ({_KEYED.format("added")}) SEMI JOIN shared_days USING (source, received) GROUP BY ALL;
+CREATE TEMP TABLE probes AS
+SELECT *, received + shift AS day
+FROM (SELECT *, unnest([-7, 0, 7]) AS shift FROM own JOIN source_order USING (source));
+CREATE TEMP TABLE others AS
+SELECT *, count(*) AS n FROM ({_KEYED.format("history")})
+SEMI JOIN (SELECT key, day AS received FROM probes) USING (key, received) GROUP BY ALL
+"""
 LOOKALIKES = f"""
-WITH keyed AS NOT MATERIALIZED (
-    SELECT source, first_version, arrival, received, key,
-           CASE WHEN {HAS_ID} THEN {IDENTIFIED} WHEN list_contains($with_ids, source) THEN {BLANK_ID}
-                ELSE {NO_ID_COLUMN} END AS kind
-    FROM history JOIN sources USING (source) JOIN (SELECT form_id, hash({{labels}}) AS key FROM forms) USING (form_id)
-    WHERE received BETWEEN $first AND $last
-), own AS (
-    SELECT *, count(*) AS n FROM keyed SEMI JOIN shared_days USING (source, received) GROUP BY ALL
-), found AS (
-    SELECT own.source, own.received, own.key, own.kind,
-           count(*) FILTER (shift = 0) AS same_day, count(*) FILTER (shift < 0) AS week_before,
-           count(*) FILTER (shift > 0) AS week_after,
-           count(*) FILTER (shift = 0 AND own.kind + other.kind >= {NO_ID_COLUMN}) AS unidentified
-    FROM (SELECT *, unnest([-7, 0, 7]) AS shift FROM own) own
-    JOIN keyed other ON other.key = own.key AND other.received = own.received + shift
-    WHERE (other.arrival, other.source) < (own.arrival, own.source) AND other.first_version != own.first_version
+WITH found AS (
+    SELECT probes.source, probes.received, probes.key, probes.kind,
+           sum(other.n) FILTER (shift = 0) AS same_day, sum(other.n) FILTER (shift < 0) AS week_before,
+           sum(other.n) FILTER (shift > 0) AS week_after,
+           sum(other.n) FILTER (shift = 0 AND probes.kind + other.kind >= {NO_ID_COLUMN}) AS unidentified
+    FROM probes JOIN (FROM others JOIN source_order USING (source)) other
+        ON other.key = probes.key AND other.received = day
+    WHERE other.position < probes.position AND other.first_version != probes.first_version
     GROUP BY ALL
 )
 SELECT source, min(received) FILTER (same_day > 0) AS first, max(received) FILTER (same_day > 0) AS last,
@@ -49,18 +57,17 @@ FROM own LEFT JOIN found USING (source, received, key, kind) GROUP BY source, ki
 
 
 def overlaps(merge: Merge) -> Iterator[str]:
-    shared = _shared_days(merge)
+    in_order = sorted(merge.sources, key=lambda source: (source.arrival, source.number))
+    shared = _shared_days(merge, in_order)
     if shared.empty:
         return
     sql.save(merge.con, "shared_days", shared)
-    in_use = [source for source in merge.sources if not (source.replaced or source.text_only)]
-    labels = "product, issue, company" if all("company" in source.fields for source in in_use) else "product, issue"
-    parameters = {
-        "with_ids": [source.number for source in merge.sources if "complaint_id" in source.fields] or [-1],
-        "first": shared["received"].min() - timedelta(7),
-        "last": shared["received"].max() + timedelta(7),
-    }
-    for found in merge.con.execute(LOOKALIKES.format(labels=labels), parameters).df().itertuples():
+    facts = [(source.number, source.first_version, "complaint_id" in source.fields) for source in in_order]
+    order = pd.DataFrame(facts, columns=["source", "first_version", "has_ids"]).reset_index(names="position")
+    sql.save(merge.con, "source_order", order)
+    named = all("company" in source.fields for source in in_order if not source.replaced)
+    merge.con.execute(CELLS.format(labels="product, issue, company" if named else "product, issue"))
+    for found in merge.con.sql(LOOKALIKES).df().itertuples():
         if found.unidentified >= max(MIN_REPEATS_WITHOUT_IDS, found.rows / 2):
             count, why = found.unidentified, "There are no IDs to match them by"
         elif found.same_day >= MIN_REPEATS_WITH_IDS and _beyond_chance(found):
@@ -81,11 +88,11 @@ def _beyond_chance(found: pd.Series) -> bool:
     return fewer or found.mirrored >= MIRRORED_SHARE * found.rows
 
 
-def _shared_days(merge: Merge) -> pd.DataFrame:
+def _shared_days(merge: Merge, in_order: list[Source]) -> pd.DataFrame:
     """Each new source's days that a source before it also covers."""
     covered, shared = pd.DatetimeIndex([]), []
     fresh = {source.number for source in merge.fresh}
-    for source in sorted(merge.sources, key=lambda source: (source.arrival, source.number)):
+    for source in in_order:
         if source.dates and not source.text_only:
             days = pd.date_range(*source.dates)
             if source.number in fresh:
