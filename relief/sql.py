@@ -14,7 +14,7 @@ Connection = duckdb.DuckDBPyConnection
 OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 MEMORY_LIMIT = "1GB"
 BLOCK_BYTES = 32 * 1024
-"""The smallest allowed. Each table takes at least one block, so at the default a small run would fill 7 MB."""
+"""The smallest that DuckDB can bit-pack. Each table takes a block, so at the default a small run fills 7 MB."""
 
 
 @contextmanager

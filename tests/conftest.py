@@ -1,5 +1,6 @@
 import os
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -7,7 +8,7 @@ from hypothesis import HealthCheck, settings
 
 from relief.ingest.sources import sample
 from relief.store import live
-from tests.support import TEXT, relief
+from tests.support import ROOT, TEXT, relief
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck)
@@ -49,6 +50,13 @@ def run_from(built_home, home):
 @pytest.fixture
 def sample_run(run_from):
     return run_from("--sample")
+
+
+@pytest.fixture
+def format_1_home(home):
+    with tarfile.open(ROOT / "tests" / "store" / "home-format-1.tar.xz") as archive:
+        archive.extractall(home, filter="data")
+    return home
 
 
 @pytest.fixture

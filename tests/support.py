@@ -73,6 +73,24 @@ def refresh(frame, *options, name="complaints.csv"):
     return live.live_run()
 
 
+def add(frame, *options, name="extract.csv"):
+    """Add these complaints to the live history and return what the refresh said."""
+    return relief("refresh", write(paths.private_folder("inputs") / name, frame), "--add", *options)
+
+
+def status():
+    return json.loads(relief("status", "--json"))
+
+
+def stored():
+    """The live history, by ID."""
+    return export("complaints").sort_values(["complaint_id", "received"]).set_index("complaint_id")
+
+
+def between(frame, first, last):
+    return frame[frame[RECEIVED].between(first, last)]
+
+
 def new_home(name):
     os.environ["RELIEF_HOME"] = str(paths.home().with_name(name))
 

@@ -68,5 +68,8 @@ class Chart:
     figure: dict[str, Any]
 
 
+NOT_IN_RUN = Text("This run is older than this part of Relief. A refresh brings it.", "note")
+"""Shown in place of what would come from a table that the run lacks."""
+
 Block = Heading | Text | Facts | Headline | Table | Chart
 Blocks = Iterator[Block]

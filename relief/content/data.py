@@ -3,7 +3,7 @@
 import pandas as pd
 
 from relief.content import figures
-from relief.content.blocks import Blocks, Facts, Heading, Headline, Table, Text
+from relief.content.blocks import NOT_IN_RUN, Blocks, Facts, Heading, Headline, Table, Text
 from relief.content.columns import MISSING, counted, label
 from relief.domain.reconciliation import Reconciliation
 from relief.domain.sources import Account, Changes, source_names
@@ -119,6 +119,9 @@ def months(run: Run) -> Blocks:
 def unseen_labels(run: Run) -> Blocks:
     unseen = run.table("unseen_labels")
     yield Heading("Labels that the model has never seen")
+    if "unseen_labels" in run.lacks:
+        yield NOT_IN_RUN
+        return
     if unseen.empty:
         yield Text("Every label appears among the closed complaints of the mature months.")
         return

@@ -66,7 +66,7 @@ class View:
     @property
     def cells(self) -> str:
         """The same for the `cells` table. The stored counts know no dimensions, so a filter by one counts afresh."""
-        return self._with_forms(f"({counts.by_month(self._sliced)})" if self.where else "cells")
+        return self._with_forms(f"({counts.by_month(self.complaints)})" if self.where else "cells")
 
     def recent_periods(self, run: Run) -> str:
         """The same for the `periods` table."""

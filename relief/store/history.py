@@ -16,7 +16,9 @@ from relief.store.schema import HISTORY
 from relief.store.tables import as_declared
 
 FOLDER = "history"
-PARQUET = "FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false"
+PARQUET = """FORMAT parquet, COMPRESSION zstd, COMPRESSION_LEVEL 1, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false,
+             DICTIONARY_SIZE_LIMIT 1000"""
+"""On 20 million complaints, small dictionaries were written a sixth faster, for a quarter more disk."""
 
 
 class Segment(BaseModel):

@@ -5,11 +5,13 @@ import pandas as pd
 import pytest
 
 from relief.domain.coverage import DateCoverage, find_coverage
+from relief.ingest.sources import sample
 from relief.queries import issue
+from relief.queries.movers import overall_change
 from relief.queries.ranking import ranking
 from relief.queries.view import View
 from relief.report.brief import brief
-from tests.support import RECEIVED, RESPONSE, new_home, refresh, relief, write
+from tests.support import RECEIVED, RESPONSE, TEXT, between, new_home, refresh, relief, write
 
 YEAR = {date(2024, 1, 1) + timedelta(n): 20 for n in range(366)}
 
@@ -45,6 +47,33 @@ def test_a_missing_extract_is_named_and_does_not_read_as_a_fall(complaints):
     for said in (relief("refresh"), brief(run, View(), table)):
         assert "no complaints from 2026-09-01 to 2026-11-30" in said
     assert issue.around_fix(run, View(), date(2026, 10, 1))["days"].tolist() == [60, 16]
+
+
+def test_a_skipped_week_is_named_between_extracts_even_at_a_small_bank():
+    quiet = pd.Series({day: 2 for day in YEAR if not date(2024, 6, 3) <= day <= date(2024, 6, 9)})
+    extracts = [(date(2024, 1, 1), date(2024, 6, 2)), (date(2024, 6, 10), date(2024, 12, 31))]
+    week = ((date(2024, 6, 3), date(2024, 6, 9)),)
+    assert (find_coverage(quiet).missing, find_coverage(quiet, extracts).missing) == ((), week)
+    assert find_coverage(quiet * 5).missing == week
+
+
+@pytest.mark.parametrize("lag", [30, 45, 60])
+def test_a_long_publication_lag_is_noticed_and_is_no_fall(lag):
+    complaints = between(sample.generate(60_000, spike=0).drop(columns=TEXT), "2025-10-01", "2026-12-31")
+    whole = refresh(complaints)
+    delay = pd.to_timedelta(np.random.default_rng(0).integers(lag, size=len(complaints)), "D")
+    new_home("late")
+    run = refresh(complaints[complaints[RECEIVED] + delay <= "2026-12-31"])
+    assert (whole.manifest.incomplete_periods, run.manifest.incomplete_periods * 15 >= lag) == (1, True)
+    expected = [ranking(each, View())["expected_relief"].sum() for each in (whole, run)]
+    assert expected[1] == pytest.approx(expected[0], rel=0.07)
+    assert overall_change(run, View(30)).empty
+
+
+def test_a_real_fall_is_not_taken_for_a_lag():
+    complaints = between(sample.generate(60_000, spike=0).drop(columns=TEXT), "2025-10-01", "2026-12-31")
+    run = refresh(complaints[(complaints[RECEIVED] < "2026-11-17") | (complaints.index % 2 == 0)])
+    assert overall_change(run, View(30))["kind"].tolist() == ["faller"]
 
 
 def test_dates_without_their_day_are_refused(complaints, tmp_path):

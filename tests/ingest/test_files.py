@@ -124,6 +124,18 @@ def test_unpacking_stops_at_the_limit(pack, tmp_path, monkeypatch):
     assert "past the limit" in relief("check", write(tmp_path / "big", pack(as_csv(ROWS * 3000))), fails=True)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("sampled", [True, False])
+def test_a_late_accent_is_read_or_else_refused_but_never_garbled(encoding, sampled, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "ENCODING_SAMPLE_BYTES", 2**28 if sampled else 1000)
+    rows = [[*ROWS[1][:-1], number] for number in range(2, 6000)]
+    path = write(tmp_path / "a.csv", as_csv([*rows, ROWS[0]]).encode(encoding))
+    if sampled or encoding == "utf-8":
+        assert read(path)[0] == EXPECTED[0]
+    else:
+        assert "Save it as CSV (UTF-8)" in relief("check", path, fails=True)
+
+
 def test_set_aside_rows_have_their_spreadsheet_numbers(tmp_path, either_reader):
     rows = [ROWS[0], [], ["soon", *ROWS[1][1:]], ["", *ROWS[1][1:]], ROWS[2], ROWS[2]]
     found = check(write(tmp_path / "a.csv", "Title\n" + as_csv(rows)))

@@ -1,5 +1,7 @@
 """Many files, one history."""
 
+import json
+
 import pandas as pd
 import pytest
 
@@ -45,28 +47,58 @@ def test_closed_beats_open_and_then_the_later_file_wins(earlier, later, relief_c
     assert (found["monetary_relief"], found["conflicts"]) == (relief_cases, conflicts)
 
 
-def test_one_id_on_two_complaints_is_refused_naming_both(tmp_path):
-    message = relief("check", write(tmp_path / "a.csv", as_csv([*ROWS, [*ROWS[1][:-1], "1"]])), fails=True)
+def test_one_file_that_gives_an_id_to_two_complaints_of_a_day_is_refused_naming_both(tmp_path):
+    message = relief("check", write(tmp_path / "a.csv", as_csv([*ROWS, [ROWS[0][0], *ROWS[1][1:-1], "1"]])), fails=True)
     assert "The ID 1 " in message
-    assert "a.csv, row 2" in message
-    assert "a.csv, row 5" in message
+    assert "a.csv, row 2 and a.csv, row 5" in message
+
+
+def test_a_few_ids_may_come_back_in_one_file_but_not_many(complaints, tmp_path):
+    def with_repeats(count):
+        again = complaints.head(count).assign(**{RECEIVED: complaints[RECEIVED] - pd.Timedelta(days=90)})
+        return write(tmp_path / "a.csv", pd.concat([complaints, again]))
+
+    found = check(with_repeats(12))
+    assert (found["complaints"], found["changed_dates"]) == (len(complaints), 12)
+    assert all(identity in found["notes"][0] for identity in complaints[ID].head(12))
+    assert "900 rows there repeat an ID" in relief("check", with_repeats(900), fails=True)
 
 
 @pytest.mark.parametrize(
-    ("day", "product", "company", "refused"),
+    ("day", "product", "company", "complaints"),
     [
-        ("2024-01-15", "Credit card", "A, INC.", False),
-        ("2024-01-17", "Prepaid card", "A", False),
-        ("2024-01-17", "Credit card", "B", True),
-        ("2024-01-15", "Mortgage", "B", True),
-        ("2024-04-01", "Credit card", "A", True),
+        ("2024-01-17", "Credit card", "A, INC.", 1),
+        ("2024-01-17", "Prepaid card", "A", 1),
+        ("2024-04-01", "Credit card", "A", 1),
+        ("2024-01-17", "Mortgage", "A", 2),
+        ("2024-01-15", "Mortgage", "B", 2),
+        ("2024-04-01", "Prepaid card", "A", 2),
     ],
 )
-def test_a_relabelling_in_another_file_is_merged_and_another_complaint_is_not(day, product, company, refused, tmp_path):
+def test_a_corrected_complaint_is_merged_and_another_with_its_id_is_not(day, product, company, complaints, tmp_path):
     issue = "Closing on a mortgage" if product == "Mortgage" else "Fees or interest"
     first = write(tmp_path / "a.csv", as_csv([[*row(RELIEF), "A"]], [*HEADER, "Company"]))
     second = write(tmp_path / "b.csv", as_csv([[day, product, issue, *row(RELIEF)[3:], company]], [*HEADER, "Company"]))
-    assert ("two different complaints" if refused else "1 duplicates") in relief("check", first, second, fails=refused)
+    assert check(first, second)["complaints"] == complaints
+
+
+def test_two_files_that_end_together_and_disagree_are_refused_unless_a_column_says_which_is_newer(tmp_path):
+    header = [*HEADER, "Changed"]
+    first = write(tmp_path / "a.csv", as_csv([[*row(RELIEF), "2024-02-01 1:05 PM"]], header))
+    second = write(tmp_path / "b.csv", as_csv([[*row(EXPLAINED), "2024-02-01T09:30:00"]], header))
+    assert "a.csv and b.csv disagree on 1 complaints, such as the outcome of 7" in relief(
+        "check", first, second, fails=True
+    )
+    set_rules("columns", columns={"Changed": "updated"})
+    assert check(first, second)["monetary_relief"] == 1
+
+
+def test_pages_of_a_search_that_fall_short_of_its_total_say_so(tmp_path):
+    for number, values in enumerate(ROWS):
+        hits = {"total": {"value": 3}, "hits": [{"_source": dict(zip(HEADER, values, strict=True))}]}
+        write(tmp_path / f"page{number}.json", json.dumps({"hits": hits}))
+    assert not check(tmp_path)["notes"]
+    assert "is 3 complaints, but the files give 1, so 2 are missing" in relief("check", tmp_path / "page0.json")
 
 
 def test_a_slimmer_extract_erases_nothing(complaints):

@@ -128,6 +128,19 @@ def test_renames(product, sub_product, now):
     assert labels.rename(forms, rules.load(rules.Taxonomy))["product"].item() == now
 
 
+@pytest.mark.parametrize("named", ["Bank account or service", "Checking or savings account"])
+def test_a_banks_own_rename_adds_to_the_packaged_ones_whichever_label_it_names(named):
+    forms = pd.DataFrame({"product": ["Bank account or service", "Money transfers"], "sub_product": "", "issue": ""})
+    own = [{"when": {"product": [named]}, "then": {"product": "Deposits"}}]
+    set_rules("taxonomy", renames=own)
+    assert labels.rename(forms, rules.load(rules.Taxonomy))["product"].str[:15].tolist() == [
+        "Deposits",
+        "Money transfer,",
+    ]
+    set_rules("taxonomy", renames=own, packaged_renames=False)
+    assert labels.rename(forms, rules.load(rules.Taxonomy))["product"][1] == "Money transfers"
+
+
 def test_the_sign_of_payments_is_decided_by_rows_and_not_by_distinct_amounts(complaints):
     set_rules("columns", columns={"Paid": "amount"})
     complaints["Paid"] = (complaints[RESPONSE] == RELIEF).map({True: "-35.00", False: ""})

@@ -10,7 +10,7 @@ from relief.content.columns import write
 from relief.content.fairness import gap_sentences
 from relief.ingest.sources import sample
 from relief.validation.challenges import read_challenges
-from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, TEXT, export, refresh, relief, set_rules
+from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, TEXT, export, refresh, relief, set_rules
 
 CHAPTERS = [
     "Model card",
@@ -86,8 +86,10 @@ def test_labels_stay_text(complaints):
     assert "<img src=x>" not in relief("report")
 
 
-def test_every_decision_reaches_the_report():
-    assert len(read_challenges()) == (ROOT / "DECISIONS.md").read_text().count("\n### ") > 2
+def test_every_challenge_reaches_the_report(sample_run):
+    text, challenges = report_text(), read_challenges()
+    assert len(challenges) > 2
+    assert all(each.title in text and each.changed in text for each in challenges)
 
 
 @pytest.mark.parametrize(("mix", "share"), [((0.05, 0.1), "50%"), ((0.1, 0.05), "none"), ((0, 0.2), "all")])

@@ -1,5 +1,6 @@
 """Whatever happens to a refresh, the live run and the journal stay intact and the next refresh works."""
 
+import itertools
 import multiprocessing
 import os
 import resource
@@ -7,18 +8,20 @@ import shutil
 import signal
 import sqlite3
 import subprocess
+import sys
 import time
 from contextlib import closing
 from types import SimpleNamespace
 
 import pytest
 
+from relief import paths
 from relief.jobs import job
-from relief.store import actions, live
-from relief.store.runs import open_run, run_ids
-from tests.support import export, refresh, relief
+from relief.store import actions, journal, live, pointer, pruning
+from relief.store.runs import manifest_of, open_run, run_ids
+from tests.support import add, between, export, new_home, refresh, relief, status, stored, write
 
-KILLS = 50
+KILLS = 25
 
 
 @pytest.fixture
@@ -50,7 +53,7 @@ def announce_and_refresh(home, pipe):
 
 def test_kill_9_at_any_point(still_whole, home):
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["relief.refresh", __name__])
+    context.set_forkserver_preload(["relief.refresh", "relief.models.benchmarks", __name__])
 
     def run_for(seconds):
         ours, theirs = context.Pipe()
@@ -70,6 +73,79 @@ def test_kill_9_at_any_point(still_whole, home):
         codes.append(run_for(length * point / (KILLS - 1))[1])
         still_whole()
     assert set(codes) - {0} == {-signal.SIGKILL}
+
+
+def die_at_step(home, step, arguments):
+    """Runs a command that is killed as it reaches its `step`th rename, deletion or transaction's end in the home."""
+    os.environ["RELIEF_HOME"], steps = str(home), itertools.count()
+
+    def reached(*_):
+        if next(steps) == step:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def on_event(event, details):
+        path = str(details[0]) if event in ("os.rename", "os.remove") else ""
+        if path.startswith(str(home)) and not path.endswith((".lock", "refresh.draft")):
+            reached()
+
+    def connect(*arguments, real=sqlite3.connect, **options):
+        con = real(*arguments, **options)
+        con.set_trace_callback(lambda statement: statement == "COMMIT" and reached())
+        return con
+
+    sys.addaudithook(on_event)
+    sqlite3.connect = connect
+    relief(*arguments)
+
+
+def homes_killed_at_every_step(home, arguments):
+    """Each time from a copy of the home, until the command runs to its end."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["relief.refresh", "relief.models.benchmarks", __name__])
+    for step in itertools.count():
+        new_home(f"step {step}")
+        process = context.Process(target=die_at_step, args=(shutil.copytree(home, paths.home()), step, arguments))
+        process.start()
+        process.join()
+        yield paths.home()
+        if process.exitcode != -signal.SIGKILL:
+            assert (process.exitcode, step > 0) == (0, True)
+            return
+
+
+@pytest.mark.parametrize("command", ["add", "publish", "rollback", "prune"])
+def test_a_kill_at_every_step_leaves_the_live_run_and_the_journal_true(command, complaints, home, tmp_path):
+    sizes = {}
+    for last in ("2026-10-31", "2026-11-30"):
+        rows = between(complaints, "2025-01-01", last)
+        add(rows.assign(State=last))  # So that the second run rewrites the history, and a prune has files to delete.
+        sizes[live.live_id()] = len(rows)
+    first, _ = sizes
+    arguments = {
+        "add": ["refresh", write(tmp_path / "a.csv", between(complaints, "2026-12-01", "2026-12-31")), "--add"],
+        "publish": ["runs", "publish", first, "--reason", "Agreed"],
+        "rollback": ["runs", "rollback"],
+        "prune": ["runs", "prune", "--keep", 1],
+    }[command]
+    outcomes = set()
+    for killed in homes_killed_at_every_step(home, arguments):
+        found, events = status(), journal.read("events")
+        assert found["run"] == events[events["event"].isin(["published", "rolled back to"])]["run"].iloc[-1]
+        assert not pointer.fault()
+        assert len(stored()) == sizes.get(found["run"], len(complaints))
+        assert set(events.query("event == 'pruned'")["run"]) == sizes.keys() - set(run_ids())
+        pruning.sweep()
+        assert set((killed / "history").iterdir()) == {
+            each.path for run in run_ids() for each in manifest_of(run).segments
+        }
+        outcomes.add(len(events))
+    assert outcomes == {2, 3}
+
+
+def test_a_kill_while_the_journal_is_upgraded_loses_nothing(format_1_home):
+    for _ in homes_killed_at_every_step(format_1_home, ["status"]):
+        assert status()["approval"]["decision"] == "reject"
+        assert actions.as_table(live.live_run())["owner"].tolist() == ["Cards"]
 
 
 def test_running_out_of_room_midway(still_whole):

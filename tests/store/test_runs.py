@@ -1,18 +1,35 @@
 """Holding, publishing, rolling back and pruning; and runs that cannot be read."""
 
 import json
+import os
+import pty
+import shutil
 import stat
-import tarfile
+import subprocess
 
 import duckdb
 import pytest
 
 from relief.content.comparison import comparison
+from relief.errors import ReliefError
+from relief.jobs import job
 from relief.queries.runs import run_history
-from relief.store import actions, journal, live, signoffs
+from relief.store import journal, live, pruning, signoffs, tables
 from relief.store.manifest import FORMAT
 from relief.store.runs import open_run, path_of, run_ids
-from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, ROOT, export, refresh, relief, set_rules, write
+from tests.support import (
+    EXPLAINED,
+    RECEIVED,
+    RELIEF,
+    RESPONSE,
+    export,
+    refresh,
+    relief,
+    set_rules,
+    status,
+    stored,
+    write,
+)
 
 
 @pytest.mark.parametrize(
@@ -93,19 +110,61 @@ def test_a_newer_format_is_refused(sample_run):
     assert "Upgrade Relief" in relief("export", "gates", "--run", "future", fails=True)
 
 
-def test_a_home_written_in_format_1_opens_whole(home):
-    with tarfile.open(ROOT / "tests" / "store" / "home-format-1.tar.xz") as archive:
-        archive.extractall(home, filter="data")
-    run = live.live_run()
-    assert (
-        export("ranking")["complaints"].sum()
-        == export("scores").query("model == 'metadata' and received >= '2026-10-03'").shape[0]
-    )
-    assert actions.as_table(run)["owner"].tolist() == ["Cards"]
-    assert signoffs.signed_report(signoffs.of_run(run)["entry"].item()) == b"The report as signed"
-    assert "Rejected by validator" in relief("report")
-    relief("refresh", "--add")
-    assert live.live_run().manifest.complaints == run.manifest.complaints
+@pytest.mark.parametrize("damage", [None, "", "junk", "\0\0", "20990101-000000-000", "first"])
+def test_a_faulty_pointer_stops_adds_and_prunes_until_it_is_rebuilt(damage, sample_run, complaints, home):
+    kept = refresh(complaints).id
+    relief("refresh")
+    relief("runs", "rollback")
+    runs = run_ids()
+    (home / "live.txt").unlink()
+    if damage is not None:
+        write(home / "live.txt", sample_run.id if damage == "first" else damage)
+    for command in (["refresh", home / "inputs", "--add"], ["runs", "prune", "--keep", 0]):
+        assert f"By the journal, run {kept} is live" in relief(*command, fails=True)
+    assert run_ids() == runs
+    relief("runs", "repair")
+    assert (home / "live.txt").read_text().split() == [sample_run.id, kept]
+    assert not status()["warnings"]
+
+
+def test_a_rollback_or_prune_that_has_gone_out_of_date_does_nothing(sample_run):
+    relief("refresh")
+    rollback, prune = live.plan_rollback(), pruning.plan_prune(1)
+    relief("runs", "rollback")
+    for act in (lambda: live.roll_back(rollback, "owner"), lambda: pruning.prune(prune, "owner")):
+        with pytest.raises(ReliefError):
+            act()
+    assert (len(run_ids()), live.live_id()) == (2, sample_run.id)
+
+
+@pytest.mark.parametrize("command", [["rollback"], ["prune", "--keep", "1"]])
+def test_a_person_at_a_terminal_is_told_what_will_happen_and_asked(command, sample_run):
+    relief("refresh")
+    before, (keyboard, terminal) = (run_ids(), live.live_id()), pty.openpty()
+    os.write(keyboard, b"\n")
+    said = subprocess.run([*job.COMMAND, "runs", *command], stdin=terminal, capture_output=True, text=True).stderr
+    assert sample_run.id in said.partition("Go ahead?")[0] != said
+    assert (run_ids(), live.live_id()) == before
+
+
+@pytest.mark.parametrize("damage", [lambda data: data[:-9], lambda data: data[:99] + bytes(50) + data[149:]])
+def test_a_damaged_history_is_never_built_on_and_a_refresh_from_the_files_recovers(damage, complaints, home):
+    records = refresh(complaints).manifest.segments[0].path
+    write(records, damage(records.read_bytes()))
+    assert "is damaged" in relief("refresh", "--add", fails=True)
+    refresh(complaints)
+    assert len(stored()) == len(complaints)
+
+
+def test_a_validator_can_query_a_run_in_duckdb_wherever_the_home_is(sample_run, home, monkeypatch):
+    moved = shutil.copytree(home, home.with_name("it's [moved]"))
+    shutil.rmtree(home)
+    monkeypatch.chdir(moved)
+    monkeypatch.setenv("RELIEF_HOME", str(moved))
+    with duckdb.connect(f"runs/{sample_run.id}.duckdb", read_only=True) as con:
+        assert con.sql("SELECT count(*) FROM complaints JOIN scored_forms USING (form_id)").fetchall() == [(24_000,)]
+        assert {name for (name,) in con.sql("SHOW TABLES").fetchall()} == {*tables.TABLES, *tables.VIEWS}
+    assert "is live" in relief("refresh")
 
 
 def test_a_changed_threshold_heads_the_comparison(complaints):
