@@ -26,7 +26,7 @@ from websockets.asyncio.client import connect
 
 from relief import paths
 from relief.content.conduct import name_of
-from relief.domain.fields import WINDOWS
+from relief.domain.constants import WINDOWS
 from relief.jobs.job import COMMAND
 from relief.queries.ranking import ranking
 from relief.queries.view import View

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from relief import __version__
-from relief.domain.fields import DEFAULT_WINDOW, WINDOWS
+from relief.domain.constants import DEFAULT_WINDOW, WINDOWS
 from relief.errors import ReliefError
 from relief.queries.catalogue import EXPORTS
 

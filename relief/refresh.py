@@ -13,7 +13,7 @@ import duckdb
 import pandas as pd
 
 from relief import __version__, paths, rules, sql
-from relief.domain.fields import METADATA, SEED
+from relief.domain.constants import METADATA, SEED
 from relief.errors import ReliefError
 from relief.ingest.clean.staging import Staging
 from relief.ingest.formats.source_table import HeaderReader

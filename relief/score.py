@@ -6,7 +6,8 @@ from typing import BinaryIO
 
 from relief import rules, sql
 from relief.domain import labels
-from relief.domain.fields import COMPLAINT_NAME, FORM, METADATA
+from relief.domain.constants import METADATA
+from relief.domain.fields import COMPLAINT_NAME, FORM
 from relief.domain.reconciliation import Reconciliation
 from relief.ingest.check import scratch_history
 from relief.ingest.plan import Plan

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from relief import sql
-from relief.domain.fields import BENCHMARKS, FORM, METADATA
+from relief.domain.constants import BENCHMARKS, METADATA
+from relief.domain.fields import FORM
 from relief.jobs.job import Progress
 from relief.models import forecast
 from relief.models.cells import PERIODS_FOR_PAGES, Cells, count_cells

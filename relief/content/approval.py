@@ -6,7 +6,7 @@ import pandas as pd
 
 from relief.content.blocks import Blocks, Table, Text, Tone
 from relief.content.columns import MODELS, listed, with_interval, write
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.store import live
 from relief.store.runs import Run
 from relief.store.signoffs import DECISIONS, standing

@@ -20,6 +20,8 @@ def by_dimension(run: Run, view: View, dimension: str) -> Blocks:
         f"{write(row.share_of_others, 'share_of_others')} of other complaints)"
         for row in table[table["concentrated"]].head(NAMED).itertuples()
     ]
+    if others := table["concentrated"].sum() - len(concentrated):
+        concentrated.append(f"{others} more")
     if concentrated:
         yield Text(f"This issue is concentrated in {listed(concentrated)}.")
     elif table["share_of_others"].notna().any():

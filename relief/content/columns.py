@@ -6,6 +6,8 @@ from typing import Any
 
 import pandas as pd
 
+from relief.domain.fields import STATUS_WORDS
+
 COUNT, CASES, PERCENT, POINTS, SCORE, RATIO, DOLLARS = ",.0f", ",.1f", ".1%", "+.1%", ".3f", ".2f", "$"
 DAY, MONTH = "%Y-%m-%d", "%b %Y"
 MISSING = "\u2013"
@@ -71,13 +73,7 @@ WORDS: dict[str, Mapping[Any, str]] = {
         "last_count": "Last mature quarter's count",
         "pivot": "Pivot table",
     },
-    "status": {
-        "relief": "Monetary relief",
-        "non_monetary": "Non-monetary relief",
-        "no_relief": "No relief",
-        "open": "In progress",
-        "untimely": "Untimely response",
-    },
+    "status": STATUS_WORDS,
     "result": {
         "pass": "\u2713 pass",
         "fail": "\u2717 fail",

@@ -4,7 +4,7 @@ import pandas as pd
 
 from relief.content.approval import months_of
 from relief.content.blocks import Blocks, Heading, Table, Text
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.queries import runs
 from relief.store.runs import Run
 

@@ -7,7 +7,8 @@ import pandas as pd
 from relief.content import figures
 from relief.content.blocks import Blocks, Headline, Table, Text
 from relief.content.columns import counted, listed, write
-from relief.domain.fields import NOT_STATED, PERIOD_DAYS
+from relief.domain.constants import PERIOD_DAYS
+from relief.domain.fields import NOT_STATED
 from relief.queries.movers import blind_spots, kinds_tested, movers, overall_change, rates_comparable
 from relief.queries.queue import teams
 from relief.queries.ranking import TOP, ranking

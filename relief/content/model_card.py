@@ -8,7 +8,7 @@ from relief.content.columns import MODELS, label, listed, write
 from relief.content.fairness import CANNOT_AUDIT, has_tags
 from relief.content.monitoring import tally
 from relief.content.performance import bias, on_test
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.store.runs import Run
 
 CALIBRATION_GATES, FAIRNESS_GATES = ["ece"], ["flag_rate_ratio", "recall_ratio"]

@@ -8,7 +8,7 @@ import pandas as pd
 from relief.content import figures
 from relief.content.blocks import Blocks, Heading, Table, Text
 from relief.content.columns import MODELS, WORDS, counted, with_interval, write
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.store.runs import Run
 from relief.validation.baselines import best_baseline
 

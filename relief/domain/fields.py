@@ -66,6 +66,13 @@ FORM = with_role("feature")
 BUILT_IN_DIMENSIONS = with_role("dimension")
 
 Status = Literal["relief", "non_monetary", "no_relief", "open", "untimely"]
+STATUS_WORDS = {
+    "relief": "Monetary relief",
+    "non_monetary": "Non-monetary relief",
+    "no_relief": "No relief",
+    "open": "In progress",
+    "untimely": "Untimely response",
+}
 CLOSED = ("relief", "non_monetary", "no_relief")
 TagGroup = Literal["No tag", "Older American", "Older American, Servicemember", "Servicemember"]
 
@@ -73,19 +80,6 @@ ISSUE = ["product", "issue"]
 SUB_ISSUE = ["product", "issue", "sub_issue"]
 NOT_STATED = "Not stated"
 NO_TAG = "No tag"
-
-METADATA = "metadata"
-BENCHMARKS = ["plain", "base_rate"]
-
-PERIOD_DAYS = 15
-"""Recent history is counted in periods of this many days, back from the data's end.
-
-The Bureau publishes a complaint up to 15 days after receiving it, so period 0 is always incomplete.
-"""
-
-WINDOWS = [30, 90, 180, 360]
-DEFAULT_WINDOW = 90
-SEED = 20270102
 
 COMPLAINT_ID = "coalesce(id_text, id_number::TEXT)"
 COMPLAINT_NAME = f"coalesce({COMPLAINT_ID}, concat(sources.name, ' row ', row))"

@@ -110,6 +110,8 @@ class Reconciliation(Totals):
         return lines + self.warnings()
 
     def equation(self) -> str:
+        if not self.read:
+            return "No file was read, so the run was built from the stored history"
         kept = self.read - self.duplicates - self.set_aside
         return (
             f"{self.read:,} rows read = {kept:,} complaints kept + {self.duplicates:,} duplicates + "

@@ -11,8 +11,9 @@ import pandas as pd
 from scipy import sparse
 
 from relief import sql
+from relief.domain.constants import PERIOD_DAYS
 from relief.domain.coverage import STRAY_DAYS, DateCoverage, find_coverage
-from relief.domain.fields import FORM, ISSUE, PERIOD_DAYS
+from relief.domain.fields import FORM, ISSUE
 from relief.errors import ReliefError
 from relief.store import counts, tables
 

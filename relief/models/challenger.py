@@ -12,7 +12,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from relief import sql
-from relief.domain.fields import SEED
+from relief.domain.constants import SEED
 from relief.models.logistic import fit_logistic, log_loss
 from relief.models.metadata import PLAIN_FIELDS, Design, Fit, one_hot_recipe
 

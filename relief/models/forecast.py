@@ -10,8 +10,8 @@ from datetime import date, timedelta
 import numpy as np
 from scipy.special import betainc, nbdtrik
 
+from relief.domain.constants import PERIOD_DAYS
 from relief.domain.coverage import DateCoverage
-from relief.domain.fields import PERIOD_DAYS
 from relief.rules import Pace
 
 YEAR = 24

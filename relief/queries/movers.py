@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import betainc
 
-from relief.domain.fields import ISSUE, PERIOD_DAYS
+from relief.domain.constants import PERIOD_DAYS
+from relief.domain.fields import ISSUE
 from relief.models.forecast import USUAL_PERIODS, YEAR
 from relief.queries.recent import completeness, recent_counts
 from relief.queries.view import View, period_end, period_start

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from relief.domain.fields import ISSUE, METADATA
+from relief.domain.constants import METADATA
+from relief.domain.fields import ISSUE
 from relief.queries.ranking import TOP, ranking
 from relief.queries.view import View
 from relief.store import journal, live, signoffs

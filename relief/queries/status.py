@@ -4,7 +4,7 @@ from datetime import date
 
 from pydantic import BaseModel
 
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.store import live, pointer, signoffs
 
 

@@ -7,7 +7,8 @@ from datetime import date, timedelta
 import pandas as pd
 
 from relief.domain import labels
-from relief.domain.fields import DEFAULT_WINDOW, FORM, ISSUE, PERIOD_DAYS, SUB_ISSUE, dimension_name, squash
+from relief.domain.constants import DEFAULT_WINDOW, PERIOD_DAYS
+from relief.domain.fields import FORM, ISSUE, SUB_ISSUE, dimension_name, squash
 from relief.errors import ReliefError
 from relief.store import counts
 from relief.store.runs import Run

@@ -5,7 +5,7 @@ import pandas as pd
 from relief import rules
 from relief.content import approval, conduct
 from relief.content.blocks import Blocks, Table, Text
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.queries.ranking import TOP
 from relief.queries.view import View
 from relief.report.html import document

@@ -9,7 +9,7 @@ from relief.content import approval, data, fairness, model_card, monitoring, per
 from relief.content.blocks import Block, Blocks, Heading, Text
 from relief.content.columns import MODELS
 from relief.content.performance import Section
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.report.html import document
 from relief.store.runs import Run
 

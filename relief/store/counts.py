@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from relief.domain.fields import PERIOD_DAYS
+from relief.domain.constants import PERIOD_DAYS
 
 COUNTS = "count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief"
 

@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from relief import rules
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.errors import ReliefError
 from relief.store import journal, pointer
 from relief.store.runs import Run, UnreadableRunError, open_run, run_ids

@@ -6,8 +6,8 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel
 
+from relief.domain.constants import PERIOD_DAYS
 from relief.domain.coverage import DateCoverage
-from relief.domain.fields import PERIOD_DAYS
 from relief.domain.reconciliation import Reconciliation
 from relief.rules import RunRules
 from relief.store.history import Segment

@@ -5,7 +5,8 @@ from datetime import date, timedelta
 import pandas as pd
 
 from relief import sql
-from relief.domain.fields import CLOSED, COMPLAINT_ID, METADATA
+from relief.domain.constants import METADATA
+from relief.domain.fields import CLOSED, COMPLAINT_ID
 from relief.store.schema import HISTORY, RUN, STATUS
 
 TABLES = HISTORY | RUN

@@ -8,7 +8,8 @@ import streamlit as st
 
 from relief.content.columns import label
 from relief.content.conduct import name_of
-from relief.domain.fields import DEFAULT_WINDOW, ISSUE, NOT_STATED, WINDOWS
+from relief.domain.constants import DEFAULT_WINDOW, WINDOWS
+from relief.domain.fields import ISSUE, NOT_STATED
 from relief.errors import ReliefError
 from relief.queries.ranking import ordered, ranking, with_dollars
 from relief.queries.view import View, options, spelled

@@ -12,7 +12,7 @@ from relief import paths, rules
 from relief.content.approval import GENERATED, held_notice, provenance, staleness
 from relief.content.blocks import Block
 from relief.content.columns import MODELS
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.errors import ReliefError
 from relief.store import live
 from relief.store.runs import Run, UnreadableRunError

@@ -75,7 +75,7 @@ def from_uploads(page: Page) -> None:
         preview = st.container()
         if found.changes and found.changes.missing:
             missing = counted(found.changes.missing, "missing complaint")
-            if st.checkbox(f"Drop the {missing} from the history", key=f"drop {kept}"):
+            if st.checkbox(f"Drop the {missing} from the history", key=f"drop {kept} {live.live_id()}"):
                 options.append("--drop-missing")
                 found = _check(kept, tuple(options), live.live_id())
         with preview:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import xlogy
 
-from relief.domain.fields import DEFAULT_WINDOW, METADATA, PERIOD_DAYS, SEED, WINDOWS
+from relief.domain.constants import DEFAULT_WINDOW, METADATA, PERIOD_DAYS, SEED, WINDOWS
 from relief.models import forecast
 from relief.models.cells import Cells
 from relief.models.forecast import YEAR

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 
 
 def best_baseline(backtest: pd.DataFrame) -> pd.Series:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import expit, logit
 
-from relief.domain.fields import SEED
+from relief.domain.constants import SEED
 from relief.models.logistic import fit_logistic
 from relief.stats.intervals import SIMULATIONS, BiasedEstimate, Estimate, proportion
 

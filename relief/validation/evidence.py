@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 import pandas as pd
 
-from relief.domain.fields import METADATA
+from relief.domain.constants import METADATA
 from relief.models.scored import Scored
 from relief.rules import RunRules
 from relief.validation import calibration, gates, monitoring

@@ -7,7 +7,8 @@ from typing import Literal, Self
 
 import pandas as pd
 
-from relief.domain.fields import METADATA, NO_TAG, SEED
+from relief.domain.constants import METADATA, SEED
+from relief.domain.fields import NO_TAG
 from relief.errors import ReliefError
 from relief.rules import GateRules
 from relief.stats.intervals import BiasedEstimate, Estimate

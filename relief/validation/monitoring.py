@@ -7,7 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from relief.domain.fields import ISSUE, SEED
+from relief.domain.constants import SEED
+from relief.domain.fields import ISSUE
 from relief.rules import MonitoringRules
 from relief.stats.decomposition import split_change
 from relief.stats.intervals import divide

@@ -118,9 +118,10 @@ def test_a_role_withdrawn_after_the_page_was_drawn_cannot_act(team):
     relief("refresh")
     before, tab = live.live_id(), sign_in("owner")
     visit(tab, f"{url}/runs")
-    set_rules("access", viewer={"emails": ["owner@example.com"]})
     click(tab, "Roll back")
-    sees(tab, "Only an owner can")
+    set_rules("access", viewer={"emails": ["owner@example.com"]})
+    click(tab, "Yes, roll back")
+    sees(tab, "Only someone with the owner role")
     assert live.live_id() == before
 
 

@@ -27,7 +27,7 @@ def test_a_first_start_builds_the_sample_and_every_page_opens_by_deep_link(serve
     not os.environ.get("RELIEF_TEST_INSTALLS"), reason="RELIEF_TEST_INSTALLS names no installed commands"
 )
 @pytest.mark.parametrize("command", os.environ.get("RELIEF_TEST_INSTALLS", "").split())
-def test_an_installed_copy_has_its_pages_rules_theme_and_decisions(command, serve, visitor):
+def test_an_installed_copy_has_its_pages_rules_theme_and_challenges(command, serve, visitor):
     tab = visitor()
     visit(tab, f"{serve([command])}/gates?token={TOKEN}")
     expect(tab.get_by_role("button", name="Sign", exact=True)).to_have_css("background-color", "rgb(31, 100, 180)")
@@ -85,7 +85,7 @@ def test_the_conduct_teams_morning(name, request, run_from, serve, visitor):
     if name != "bank-of-america":
         choose(tab, "Company", "Quillon Savings" if name == "sample" else "Bank of America")
         sees(tab, "it may mean refusing too often")
-        tab.get_by_role("button", name="Clear value").last.click()
+        tab.get_by_role("button", name="Clear value").nth(1).click()
         sees(tab, "Choose a company")
     click(tab, "Issues", "link")
     sees(tab, dollars)
@@ -159,6 +159,7 @@ def test_the_owner_uploads_a_bad_file_then_a_good_one_and_rolls_back(sample_run,
     open_every_tab(tab)
     click(tab, "Manage", "tab")
     click(tab, "Roll back")
+    click(tab, "Yes, roll back")
     sees(tab, f"Run {sample_run.id}")
     assert live.live_id() == sample_run.id
     visit(tab, f"{url}/refresh")
@@ -173,6 +174,7 @@ def test_a_damaged_run_gives_a_clear_page_and_a_way_back(sample_run, serve, visi
     sees(tab, "is damaged and cannot be read")
     click(tab, "Go to Runs", "link")
     click(tab, "Roll back")
+    click(tab, "Yes, roll back")
     click(tab, "Issues", "link")
     settle(tab)
     sees(tab, "Relief cases expected")

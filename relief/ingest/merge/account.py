@@ -58,7 +58,7 @@ def reconcile(
         set_aside=sum(each.set_aside for each in accounts.values()),
         conflicts=conflicts,
         changed_dates=changed_dates,
-        changes=overall if merge.previous else None,
+        changes=overall if merge.previous and (accounts or overall.dropped) else None,
         left_out=[entry for entries in left_out.values() for entry in entries],
         sources=merge.sources,
         notes=merge.notes + _stored_notes(merge) + _short_searches(merge, kept) + _unmatched_headers(merge, headers),

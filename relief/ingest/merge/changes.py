@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 
 from relief import sql
-from relief.domain.fields import COMPLAINT_NAME, NOT_STATED
+from relief.domain.fields import COMPLAINT_NAME, NOT_STATED, STATUS_WORDS
 from relief.domain.sources import Changes, Example, FieldChange
 from relief.ingest.merge import versions
 from relief.ingest.merge.identity import ID_OF_ONE
@@ -61,6 +61,8 @@ def _count_updates(merge: Merge, changes: dict[int, Changes]) -> None:
 def _example(field: str, complaint_id: str, before: str | None, after: str | None) -> Example:
     if field == "narrative":  # An account is kept for ever, so it quotes no one's words.
         before, after = "Earlier text" if before else None, "New text" if after else None
+    if field == "outcome":
+        before, after = STATUS_WORDS.get(before or ""), STATUS_WORDS.get(after or "")
     return Example(complaint_id=complaint_id, before=before or NOT_STATED, after=after or NOT_STATED)
 
 

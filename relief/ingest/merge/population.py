@@ -9,7 +9,7 @@ from datetime import date, timedelta
 
 import pandas as pd
 
-from relief.domain.fields import PERIOD_DAYS
+from relief.domain.constants import PERIOD_DAYS
 from relief.ingest.merge.state import Merge
 from relief.store.manifest import Manifest
 

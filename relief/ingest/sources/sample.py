@@ -13,7 +13,7 @@ import pandas as pd
 import yaml
 from scipy.special import expit, logit
 
-from relief.domain.fields import SEED
+from relief.domain.constants import SEED
 
 END = date(2026, 12, 31)
 DAYS = 1096
