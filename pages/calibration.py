@@ -20,7 +20,7 @@ tabs(
             performance.operating_point(run, model),
         ),
         "Months and segments": lambda: page.show(performance.segments(run, model)),
-        "Capacity": lambda: page.show(performance.capacity(run, model)),
+        "Capacity": lambda: page.show(performance.capacity_curve(run, model)),
         "Development": lambda: page.show(model_card.soundness(run, model), performance.development(run, model)),
         "Ranking backtest": lambda: page.show(performance.backtest(run, model)),
     },

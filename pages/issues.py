@@ -1,4 +1,4 @@
-"""The landing page: the ranking, what changed, and how far to trust it."""
+"""The landing page: the ranking, what changed, and the model's approval status."""
 
 from functools import partial
 
@@ -32,7 +32,7 @@ with st.container(gap=None):
 filters.stop_if_empty(run, view)
 page.show(conduct.missing_days(run, view), [conduct.headline(view, table)])
 table = conduct.annotated(run, view, table)
-columns = conduct.leading_columns(view, table) + ["owner"] * any(table["owner"])
+columns = conduct.leading_columns(view, table) + (["owner"] if any(table["owner"]) else [])
 columns += ["trend", "complaints", "relief_rate", "relief_so_far", "still_open"]
 with st.container(gap=None):
     picked = grid(table, columns, rows=10, on_select="rerun", selection_mode="single-cell")

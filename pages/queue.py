@@ -16,9 +16,9 @@ with st.container(horizontal=True):
     view = filters.choose_view(run)
     default = min(rules.load(rules.Routing).queue_size, MAX_QUEUE_SIZE)
     chosen = url_state.kept("capacity", url_state.number(int, 1, MAX_QUEUE_SIZE), default)
-    capacity = st.number_input("Capacity", 1, MAX_QUEUE_SIZE, step=10, width=140, **chosen)
+    queue_size = st.number_input("Capacity", 1, MAX_QUEUE_SIZE, step=10, width=140, **chosen)
 
-table, waiting = queue(run, view, capacity)
+table, waiting = queue(run, view, queue_size)
 if table.empty:
     st.info(
         "No complaint is open under these filters. To score complaints that are not in this run, use `relief score "

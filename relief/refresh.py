@@ -98,7 +98,7 @@ def _read(plan: Plan, staging: Staging, operations: rules.Operations, progress: 
     _check_disk(inputs + downloads, plan.previous)
     progress.stage("Reading complaints")
     staging.add_files(inputs, optional=not request.files)
-    with bureau.distrusting(downloads, operations.bureau.bulk_url):
+    with bureau.refetch_if_damaged(downloads, operations.bureau.bulk_url):
         staging.add_files(downloads)
     if request.narratives and not request.sample:
         _add_narratives(plan, staging, operations, progress)
@@ -111,7 +111,7 @@ def _add_narratives(plan: Plan, staging: Staging, operations: rules.Operations, 
     end = plan.request.as_of or max(ends, default=date.today())
     archives = bureau.narrative_archives(operations.bureau, end, partial(_note_bytes, progress))
     _check_disk(archives, None)
-    with bureau.distrusting(archives, operations.bureau.archive_url):
+    with bureau.refetch_if_damaged(archives, operations.bureau.archive_url):
         staging.add_files(archives, text_only=True)
 
 

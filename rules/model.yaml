@@ -3,7 +3,7 @@
 # Remove a field to keep it out of every model. Nothing can be added: a refresh refuses any other field.
 features: [product, sub_product, issue, sub_issue, company]
 
-# Recent complaints that have closed are the quick ones, so only mature months teach or test a model.
+# Recent complaints that have closed are the quick ones, so only mature months train or test a model.
 maturity:
   days: 60             # The month ended at least this long before the data does,
   settled_share: 0.9   # and at least this share of its complaints is no longer in progress.

@@ -46,7 +46,8 @@ def which_fit(run: Run) -> Text:
 
 def signature(signoffs: pd.DataFrame, model: str) -> str:
     said = [
-        f"{DECISIONS[row.decision]} by {row.who} on {row.at[:10]}" + ", overriding a critical gate" * bool(row.override)
+        f"{DECISIONS[row.decision]} by {row.who} on {row.at[:10]}"
+        + (", overriding a critical gate" if row.override else "")
         for row in standing(signoffs, model).itertuples()
     ]
     return "; ".join(said) or "No validator has signed"
@@ -96,7 +97,7 @@ def conclusion(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
             if gate["result"] == "fail"
             else f"insufficient. {gate['note']}"
         )
-        lines.append(f"\u2022 {gate['title']}{' (critical)' * gate['critical']}: {detail}")
+        lines.append(f"\u2022 {gate['title']}{' (critical)' if gate['critical'] else ''}: {detail}")
     if rejected := _rejected(signoffs, model):
         yield Text(f"{signature(signoffs, model)}. What follows is what the gates alone say.", "bad")
     yield Text("\n".join(lines), "plain" if rejected else TONES[result])
@@ -104,7 +105,7 @@ def conclusion(run: Run, model: str, signoffs: pd.DataFrame) -> Blocks:
         yield Text(worth_reading(run, model))
     if not rejected:
         unsigned = standing(signoffs, model).empty
-        yield Text(f"{signature(signoffs, model)}{', so this is a recommendation' * unsigned}.")
+        yield Text(f"{signature(signoffs, model)}{', so this is a recommendation' if unsigned else ''}.")
 
 
 def worth_reading(run: Run, model: str) -> str:
@@ -124,12 +125,12 @@ def worth_reading(run: Run, model: str) -> str:
 def gate_table(run: Run, model: str) -> Blocks:
     gates = run.table("gates", model)
     table = gates.assign(limit=gates.apply(limit, axis=1), value=gates.apply(_measured, axis=1))
-    labels = {"title": "Gate", "limit": "Threshold", "value": "Measured", "chance": "Chance alone"}
-    table["chance"] = [
+    labels = {"title": "Gate", "limit": "Threshold", "value": "Measured", "by_chance": "Chance alone"}
+    table["by_chance"] = [
         write(None, "") if pd.isna(gate.noise) else f"{'up' if gate.at_most else 'down'} to {gate.noise:.3f}"
         for gate in gates.itertuples()
     ]
-    yield Table("gates", table, ["title", "limit", "value", "chance", "critical", "result", "note"], labels)
+    yield Table("gates", table, ["title", "limit", "value", "by_chance", "critical", "result", "note"], labels)
     cautious = gates.loc[gates["noise"].notna(), "title"].str.lower().tolist()
     if cautious:
         yield Text(

@@ -17,6 +17,7 @@ from relief.queries.view import View, period_start
 from relief.store import actions
 from relief.store.runs import Run
 
+MARKS = {"new_entry": "New", "burst": "Burst"}
 KINDS_OF_CHANGE = {"riser": "rise", "faller": "fall", "spike": "spike"}
 
 
@@ -28,14 +29,14 @@ def name_of(row: pd.Series) -> str:
 def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
     """The ranking with its range in words, what stands out, its team and who is fixing it."""
     changed = {
-        (row.product, row.issue): [write(row.kind, "kind") + " in issue" * view.by_sub_issue]
+        (row.product, row.issue): [write(row.kind, "kind") + (" in issue" if view.by_sub_issue else "")]
         for row in movers(run, view).itertuples()
     }
     owners = {subject: action["owner"] for subject, action in actions.current(run).items()}
     added = []
     for row in table[[*view.level, "low", "high", "new_entry", "burst"]].to_dict("records"):
         issue = row["product"], row["issue"]
-        notes = changed.get(issue, []) + ["New"] * row["new_entry"] + ["Burst"] * row["burst"]
+        notes = changed.get(issue, []) + [mark for column, mark in MARKS.items() if row[column]]
         owner = owners.get((*issue, row.get("sub_issue", ""))) or owners.get((*issue, actions.WHOLE_ISSUE), "")
         added.append((f"{row['low']:,} to {row['high']:,}", ", ".join(notes), owner))
     return table.join(pd.DataFrame(added, table.index, ["range", "note", "owner"], "str")).assign(team=teams(table))
@@ -43,7 +44,7 @@ def annotated(run: Run, view: View, table: pd.DataFrame) -> pd.DataFrame:
 
 def leading_columns(view: View, table: pd.DataFrame) -> list[str]:
     """What the ranking shows first, on the page and in the brief."""
-    dollars = ["expected_dollars", "dollars_per_case", "dollar_basis"] * ("expected_dollars" in table)
+    dollars = ["expected_dollars", "dollars_per_case", "dollar_basis"] if "expected_dollars" in table else []
     return ["rank", *view.level[1:], "product", "expected_relief", "range", "note", *dollars]
 
 
@@ -56,7 +57,7 @@ def headline(view: View, table: pd.DataFrame) -> Headline:
         "Expected from open complaints": "expected_from_open",
     }
     if "expected_dollars" in table:
-        partial = ", priced issues only" * bool(table["expected_dollars"].isna().any())
+        partial = ", priced issues only" if table["expected_dollars"].isna().any() else ""
         totalled[f"Dollars expected{partial}"] = "expected_dollars"
     return Headline({title: write(table[name].sum(), name) for title, name in totalled.items()})
 
@@ -74,14 +75,14 @@ def missing_days(run: Run, view: View) -> Blocks:
 
 
 def how_to_read(run: Run, view: View) -> Text:
-    spread = (
+    width = (
         "learnt from earlier quarters"
         if run.manifest.overdispersion[view.window]
         else "assumed, as there are too few earlier forecasts to learn from"
     )
     return Text(
         f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the "
-        f"serving fit. The range's width is {spread}. The relief rate is that of the window's complaints closed so "
+        f"serving fit. The range's width is {width}. The relief rate is that of the window's complaints closed so "
         "far. New marks an entry into the top ten. Burst marks a row that rests on one rush of complaints; the "
         "forecast discounts the part of it far beyond the usual pace.",
         "note",

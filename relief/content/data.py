@@ -89,7 +89,7 @@ def months(run: Run) -> Blocks:
     yield Heading("The split")
     maturity = run.rules.model.maturity
     yield Text(
-        f"Only mature months teach or test a model: those that ended at least {maturity.days} days before the data "
+        f"Only mature months train or test a model: those that ended at least {maturity.days} days before the data "
         f"does, with at least {maturity.settled_share:.0%} of their complaints no longer in progress. Others count "
         "as recent."
     )

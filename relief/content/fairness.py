@@ -41,7 +41,7 @@ def tag_audit(run: Run, model: str) -> Blocks:
 
 def _by_tag(run: Run, model: str) -> Blocks:
     groups = run.table("by_tag", model)
-    yield from map(Text, gap_sentences(groups[groups["counted"]]))
+    yield from map(Text, disparity_sentences(groups[groups["counted"]]))
     if note := left_out_note(groups, run.rules.gates.min_group_relief):
         yield Text(note, "note")
     yield Table(
@@ -58,17 +58,17 @@ def _by_tag(run: Run, model: str) -> Blocks:
     )
 
 
-def gap_sentences(groups: pd.DataFrame) -> list[str]:
-    """The widest gaps in flag rate and recall, and how much of the first comes from each group's products."""
+def disparity_sentences(groups: pd.DataFrame) -> list[str]:
+    """The widest disparities in flag rate and recall, and how much of the first comes from each group's products."""
     if len(groups) < 2:
         return ["Fewer than two tag groups have enough relief cases to be compared."]
-    flags = _widest_gap(groups, "flag_rate", "The share of complaints flagged")
+    flags = _widest_disparity(groups, "flag_rate", "The share of complaints flagged")
     lowest, highest = _extremes(groups, "flag_rate")
-    gap, from_mix = (highest[rate] - lowest[rate] for rate in ("flag_rate", "mix_flag_rate"))
-    if gap:
-        share = "none" if from_mix <= 0 else "all" if from_mix >= gap else f"{from_mix / gap:.0%}"
+    disparity, from_mix = (highest[rate] - lowest[rate] for rate in ("flag_rate", "mix_flag_rate"))
+    if disparity:
+        share = "none" if from_mix <= 0 else "all" if from_mix >= disparity else f"{from_mix / disparity:.0%}"
         flags += f" The products that each group complains about account for {share} of that gap."
-    return [flags, _widest_gap(groups, "recall", "Recall, the share of relief cases flagged,")]
+    return [flags, _widest_disparity(groups, "recall", "Recall, the share of relief cases flagged,")]
 
 
 def _extremes(groups: pd.DataFrame, rate: str) -> tuple[pd.Series, pd.Series]:
@@ -76,13 +76,13 @@ def _extremes(groups: pd.DataFrame, rate: str) -> tuple[pd.Series, pd.Series]:
     return ordered.iloc[0], ordered.iloc[-1]
 
 
-def _widest_gap(groups: pd.DataFrame, rate: str, subject: str) -> str:
+def _widest_disparity(groups: pd.DataFrame, rate: str, subject: str) -> str:
     lowest, highest = _extremes(groups, rate)
     if lowest[rate] == highest[rate]:
         return f"{subject} is the same in the groups compared."
     ends = listed([f"{write(row[rate], rate)} for \u201c{row['tag_group']}\u201d" for row in (highest, lowest)])
     apart = lowest[f"{rate}_high"] < highest[f"{rate}_low"]
-    return f"{subject} runs between {ends}. Their intervals {'do not ' * bool(apart)}overlap."
+    return f"{subject} runs between {ends}. Their intervals {'do not ' if apart else ''}overlap."
 
 
 def _within_product(run: Run, model: str) -> Blocks:

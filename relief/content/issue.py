@@ -93,9 +93,9 @@ def around_fix(run: Run, view: View, fixed: date) -> Blocks:
 
 def peers(run: Run, view: View) -> Blocks:
     found = compare_with_peers(run, view)
-    span = f"{write(found.months.iloc[0], 'month')} to {write(found.months.iloc[-1], 'month')}"
+    dates = f"{write(found.months.iloc[0], 'month')} to {write(found.months.iloc[-1], 'month')}"
     if found.by_issue.empty:
-        yield Text(f"{view.company} has no closed complaints in {span} on issues where peers have enough to compare.")
+        yield Text(f"{view.company} has no closed complaints in {dates} on issues where peers have enough to compare.")
         return
     overall = found.overall.iloc[0]
     yield Text(
@@ -125,7 +125,7 @@ def peers(run: Run, view: View) -> Blocks:
         limit=PEER_ISSUES_SHOWN,
     )
     yield Text(
-        f"Complaints received {span}, the last mature months, whatever the window. Peers are all other companies in "
+        f"Complaints received {dates}, the last mature months, whatever the window. Peers are all other companies in "
         f"this run. {counted(found.unmatched, 'complaint')} on issues with too few peer complaints left out. Among "
         "this many issues, about one interval in twenty will miss by chance.",
         "note",

@@ -1,4 +1,4 @@
-"""The validation report's account of what each model is, what limits it and what it promises."""
+"""The model card, and the validation report's other chapters on what each model is, its limits and its promises."""
 
 import pandas as pd
 
@@ -51,8 +51,8 @@ def soundness(run: Run, model: str) -> Blocks:
         yield Text(
             "Whether a complaint ends in relief depends on what went wrong and with whom. The model is a logistic "
             f"regression on the form's {_features(run)} and their combinations, with rare ones shrunk towards the "
-            f"broader ones. It is fitted {stages}. Each score is a sum of stored weights. Tags, state, ZIP code, "
-            "channel and all that is written after filing are refused as features."
+            f"broader ones. It is fitted {stages}. Each score is a sum of stored weights. Tags, dimensions such "
+            "as state, and all that is written after filing are refused as features."
         )
         return
     reader = {
@@ -63,9 +63,9 @@ def soundness(run: Run, model: str) -> Blocks:
         sum(map(len, run.rules.proxies.words.values())),
         run.manifest.narratives,
     )
-    sampled = f" A reproducible sample of {narratives.used:,} of those is used." * (
-        narratives.used < narratives.distinct
-    )
+    sampled = ""
+    if narratives.used < narratives.distinct:
+        sampled = f" A reproducible sample of {narratives.used:,} of those is used."
     yield Text(
         f"A logistic regression on {reader[model]} and the one-hot form, starting from the metadata model's score, so "
         f"that any gain is the narrative's. First, {proxies} words that name a protected basis are masked in every "

@@ -76,7 +76,8 @@ def calibration(run: Run, model: str) -> Blocks:
 @needs_test_cases
 def benchmarks(run: Run, model: str) -> Blocks:
     columns = ["scorer", "auroc", "gini", "brier", "ece", "auroc_within_product"]
-    columns += ["auroc_within_company"] * (len(run.labels(["company"])) > 1)
+    if len(run.labels(["company"])) > 1:
+        columns.append("auroc_within_company")
     yield Table("benchmarks", run.table("metrics", model).query("split == 'test'"), columns)
     yield Text(
         "All on the same complaints. AUROC is the chance that a relief case outscores another complaint; within "
@@ -103,7 +104,7 @@ def operating_point(run: Run, model: str) -> Blocks:
 
 
 @needs_test_cases
-def capacity(run: Run, model: str) -> Blocks:
+def capacity_curve(run: Run, model: str) -> Blocks:
     curve = run.table("capacity_curve", model)
     tenth = curve.loc[(curve["share_read"] - 0.1).abs().idxmin()]
     yield Text(

@@ -32,7 +32,7 @@ class Progress(BaseModel):
     detail: str = ""
     message: str = ""
     events: tuple = ()
-    """The version of the journal's events at the end. A later event may have overtaken the message."""
+    """The journal's last event when the refresh ended. After a later one, the message may no longer be true."""
     _saved: float = 0
 
     def stage(self, name: str) -> None:

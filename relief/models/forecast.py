@@ -23,7 +23,7 @@ BUSY_PERIOD = 10
 MIN_BUSY_ISSUES = 5
 MAX_LAG_PERIODS = 4
 RAMP_STEP, RAMP_TOP = 0.8, 0.95
-"""With lags spread evenly over 60 days, the periods are 1/8, 3/8, 5/8 and 7/8 full, which these limits admit."""
+"""With lags distributed evenly over 60 days, the periods are 1/8, 3/8, 5/8 and 7/8 full, which these limits admit."""
 INTERVAL_LEVEL = 0.9
 OVERDISPERSIONS = np.linspace(0.05, 3, 60).round(2)
 """The candidates that `learn_overdispersion` tries, in this order."""

@@ -71,7 +71,7 @@ def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
     """Up to 90 days either side of a fix, as far as the data is complete."""
     first = max(fixed - timedelta(FIX_DAYS), run.manifest.data_start)
     last = min(fixed + timedelta(FIX_DAYS - 1), complete_through(run))
-    spans = {"Before": (first, min(fixed - timedelta(1), last)), "After": (max(fixed, first), last)}
+    sides = {"Before": (first, min(fixed - timedelta(1), last)), "After": (max(fixed, first), last)}
     rows = [
         run.query(
             f"""SELECT $side AS side, $since AS since, $through AS through, count(*) AS complaints,
@@ -79,7 +79,7 @@ def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
                 FROM {view.complaints} WHERE received BETWEEN $since AND $through""",
             view.parameters | {"side": side, "since": since, "through": through},
         ).assign(days=days)
-        for side, (since, through) in spans.items()
+        for side, (since, through) in sides.items()
         if (days := run.manifest.date_coverage.days_covered(since, through))
     ]
     if not rows:

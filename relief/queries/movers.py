@@ -151,7 +151,7 @@ def find_changes(
 def _p_values(
     more: np.ndarray, fewer: np.ndarray, days: tuple[float, float], dispersion: np.ndarray, level: float
 ) -> np.ndarray:
-    """The chance of so uneven a division of each issue's complaints. Issues that changed are not compared with."""
+    """The probability of so uneven a split of each issue's complaints. Issues that changed are not compared with."""
 
     def tail(share: np.ndarray | float) -> np.ndarray:
         return np.where(more > 0, betainc(np.maximum(more, 1) / dispersion, fewer / dispersion + 1, share), 1)

@@ -14,7 +14,7 @@ from relief.store.runs import Run
 
 MAX_QUEUE_SIZE = 5000
 
-# An untimely complaint may never close, so it leaves the queue with the window.
+# An untimely complaint may never close, so it is queued only if it was received within the window.
 OPEN = """
 FROM {complaints} WHERE status = 'open' OR status = 'untimely' AND received >= $since
 """

@@ -19,7 +19,7 @@ def document(run: Run, title: str, chapters: Mapping[str, Iterable[Block]], *, c
     return _TEMPLATES.get_template("document.html").render(
         title=title,
         provenance=provenance(run),
-        generated=GENERATED * run.manifest.generated,
+        generated=GENERATED if run.manifest.generated else "",
         chapters=contents,
         compact=compact,
         plotly=get_plotlyjs() if has_charts else "",

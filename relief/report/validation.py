@@ -39,7 +39,7 @@ def validation_report(run: Run, signoffs: pd.DataFrame) -> str:
             each_model(
                 performance.calibration,
                 performance.operating_point,
-                performance.capacity,
+                performance.capacity_curve,
                 performance.segments,
             ),
         ),

@@ -41,14 +41,14 @@ def history(run: Run) -> pd.DataFrame:
 
 
 def _follow_splits(run: Run, entries: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
-    """An issue that was renamed by its sub-product hands its entries to each of its successors."""
+    """A rename that depends on the sub-product can split an issue. Each resulting issue gets the old one's entries."""
     gone = ~entries.set_index(["product", "issue"]).index.isin(known.set_index(["product", "issue"]).index)
     if not gone.any():
         return entries
-    orphans = entries[gone].rename(columns={"product": "filed_product", "issue": "filed_issue"})
-    heirs = orphans.merge(run.query(CURRENT_LABELS), how="left")
-    heirs = heirs.fillna({"product": heirs["filed_product"], "issue": heirs["filed_issue"]})
-    return pd.concat([entries[~gone], heirs[entries.columns]]).sort_values("entry", ignore_index=True)
+    unmatched = entries[gone].rename(columns={"product": "filed_product", "issue": "filed_issue"})
+    successors = unmatched.merge(run.query(CURRENT_LABELS), how="left")
+    successors = successors.fillna({"product": successors["filed_product"], "issue": successors["filed_issue"]})
+    return pd.concat([entries[~gone], successors[entries.columns]]).sort_values("entry", ignore_index=True)
 
 
 def current(run: Run) -> dict[tuple[str, ...], dict[str, str]]:

@@ -29,8 +29,8 @@ def complaints(run: Run, view: View) -> None:
         "Search the text, ID, sub-product, sub-issue and company", key="search", bind="query-params"
     ).strip()
     total, entries = issue.count_complaints(run, view, search)
-    collapsed = f", shown as {entries:,} once form letters are collapsed" * (entries < total)
-    no_text = " The data has no narratives." * (not run.manifest.has("narrative"))
+    collapsed = f", shown as {entries:,} once form letters are collapsed" if entries < total else ""
+    no_text = "" if run.manifest.has("narrative") else " The data has no narratives."
     st.caption(f"{counted(total, 'complaint')} in the last {view.window} days{collapsed}.{no_text}")
     if not total:
         return
@@ -50,14 +50,13 @@ def complaints(run: Run, view: View) -> None:
                 st.badge(f"Form letter: {row.copies:,} complaints open this way", icon=":material/content_copy:")
             if isinstance(row.narrative, str):
                 st.text(row.narrative)
-    note = f"A download holds the newest {MAX_DOWNLOAD_ROWS:,}." * (total > MAX_DOWNLOAD_ROWS)
     download(
         "complaints",
         lambda: issue.complaints(run, view, search, limit=MAX_DOWNLOAD_ROWS, collapse=False),
         generated=run.manifest.generated,
     )
-    if note:
-        st.caption(note)
+    if total > MAX_DOWNLOAD_ROWS:
+        st.caption(f"A download holds the newest {MAX_DOWNLOAD_ROWS:,}.")
 
 
 def breakdown(page: Page, view: View) -> None:
@@ -92,7 +91,7 @@ def as_date(text: str) -> date | None:
 def action(page: Page, view: View) -> None:
     run, latest = page.run, action_on(page.run, view)
     key = f"action {_subject(view)} {st.session_state.get('saves', 0)}"
-    # Only what differs from the values that this person was shown is saved, so another's save meanwhile stands.
+    # Only the fields that this person changed are saved, so they never overwrite a colleague's save to another field.
     if f"{key} owner" not in st.session_state:
         st.session_state[f"{key} shown"] = latest
     shown = st.session_state[f"{key} shown"]

@@ -55,7 +55,7 @@ def start_button(arguments: Sequence[str]) -> None:
 
 
 def from_uploads(page: Page) -> None:
-    starts = st.session_state.get("starts", 0)  # In the keys, so that each refresh leaves an empty form.
+    starts = st.session_state.get("starts", 0)  # A new key gives a new widget, so each refresh empties the form.
     chosen = st.file_uploader(
         "CSV, TSV, xlsx, Parquet or JSON, also zipped or gzipped", accept_multiple_files=True, key=f"files {starts}"
     )
@@ -106,7 +106,7 @@ def from_last_source(page: Page) -> None:
     also = ", ".join(path.name for path in request.watched)
     st.text(
         f"Read again, with today's rules: {request.repeated().describe()}"
-        + f", and anything new in {also}" * bool(also)
+        + (f", and anything new in {also}" if also else "")
         + "."
     )
     start_button([])
@@ -116,4 +116,5 @@ def from_bureau() -> None:
     company = st.text_input("Company", placeholder="All companies").strip()
     narratives = st.toggle("Add narratives from the Bureau's archive")
     st.caption("The download is about 370 MB and needs about 6 GB of free disk to work in. It replaces the history.")
-    start_button(["--bureau"] + [f"--company={company}"] * bool(company) + ["--narratives"] * narratives)
+    options = {"--bureau": True, f"--company={company}": company, "--narratives": narratives}
+    start_button([option for option, chosen in options.items() if chosen])

@@ -86,7 +86,7 @@ def download(name: str, frame: Callable[[], pd.DataFrame], *, generated: bool, n
     st.download_button(
         f"{note} Download all as CSV" if note else "Download CSV",
         lambda: spreadsheet.download(frame(), generated=generated),
-        f"{'generated-' * generated}{name}.csv",
+        f"generated-{name}.csv" if generated else f"{name}.csv",
         "text/csv",
         key=f"download_{name}",
         on_click="ignore",
@@ -111,7 +111,7 @@ def grid(frame: pd.DataFrame, names: Sequence[str], rows: int, **options: Any) -
         elif name in columns.WORDS:
             shown[name] = shown[name].map(columns.WORDS[name])
         if name in SHORTENED:
-            width = SHORTENED[name] - CROWDED_BY * (len(names) > UNCROWDED_COLUMNS)
+            width = SHORTENED[name] - (CROWDED_BY if len(names) > UNCROWDED_COLUMNS else 0)
             shown[name] = [_shortened(text, width) for text in frame[name].tolist()]
         config[name] = kind(columns.label(name), width=_width(name, shown[name]))
     height = ROW_HEIGHT * min(len(shown), rows) + 36

@@ -33,7 +33,7 @@ def form(page: Page, signed: pd.DataFrame) -> None:
     if "validator" not in page.user.roles:
         st.caption("Only a validator can sign.")
         return
-    # The run is in every key, so a form filled in for one run cannot be submitted for the next.
+    # Every widget's key holds the run ID, so a form filled in for one run cannot be submitted for the next.
     key = f"sign {run.id} {model} {len(signed[signed['who'] == page.user.name])}"
     with st.form(key):
         decision = st.radio(

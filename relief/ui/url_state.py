@@ -1,4 +1,4 @@
-"""The reader's choices. They live in the address, so a link reopens the view, and follow the reader between pages.
+"""The reader's choices. They are kept in the URL, so a link reopens the view, and follow the reader between pages.
 
 Streamlit's own binding belongs to one page, and loses them on the browser's Back.
 """

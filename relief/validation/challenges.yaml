@@ -21,7 +21,7 @@
     Routing is no credit decision, but the reasons for keeping those bases out of a scorecard hold here too.
   changed: >-
     The words in rules/proxies.yaml are masked, in every inflection, before either challenger reads anything; so are
-    numbers, which may be ages. Tags, state, ZIP code and channel are never features. Form values that are proxies
+    numbers, which may be ages. Tags and dimensions, such as state, are never features. Form values that are proxies
     stay, as they also say what went wrong, and the audit lists them.
 
 - title: The model in use gets the evidence
@@ -101,5 +101,5 @@
     Complaints do not stop for weeks at a bank that usually gets many. Refusing the history would leave the owner
     with nothing.
   changed: >-
-    Gaps are found from daily counts and named. The forecast, the tests for change, the split and the backtest use
+    Missing days are found from daily counts and named. The forecast, the tests for change, the split and the backtest use
     only the days that the data covers.

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from relief.content.columns import write
-from relief.content.fairness import gap_sentences
+from relief.content.fairness import disparity_sentences
 from relief.ingest.sources import sample
 from relief.validation.challenges import read_challenges
 from tests.support import EXPLAINED, RECEIVED, RELIEF, RESPONSE, TEXT, export, refresh, relief, set_rules
@@ -106,7 +106,7 @@ def test_gaps_between_tag_groups_and_the_share_due_to_product_mix(mix, share):
             "recall_high": [0.6, 0.2],
         }
     )
-    flags, recall = gap_sentences(groups)
+    flags, recall = disparity_sentences(groups)
     assert "Their intervals overlap." in flags
     assert f"account for {share} of that gap" in flags
     assert recall.endswith("50.0% for \u201ca\u201d and 10.0% for \u201cb\u201d. Their intervals do not overlap.")

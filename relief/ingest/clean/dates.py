@@ -83,7 +83,7 @@ def _unambiguous(text: str) -> date | None:
         if re.fullmatch(r"\d{10}(\d{3})?", text):  # Unix time, as pandas writes to JSON.
             return date(1970, 1, 1) + timedelta(seconds=int(text[:10]))
         if re.search(r"[A-Za-z]{3}", text):
-            # Two defaults agree only if the text gives all of day, month and year.
+            # Parsing with two different defaults gives one date only if the text has a day, a month and a year.
             first, second = (parser.parse(text, default=datetime(2000 + n, n, n)) for n in (1, 3))
             return first.date() if first == second else None
     return None

@@ -85,7 +85,7 @@ class Staging:
     def _add_tables(
         self, content: files.Content, file: Source, passed_over: list[NoComplaintsError]
     ) -> Iterator[Source]:
-        """A .txt may be a spreadsheet's export, or only a read-me beside the data."""
+        """A .txt file without complaints is passed over, as it may be a read-me. Any other such file is an error."""
         try:
             with files.reading(content.name):
                 for table in read_tables(content, self.headers, self.notes.append):

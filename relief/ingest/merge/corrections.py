@@ -97,7 +97,7 @@ FROM (
 
 def compare_with_stored(merge: Merge) -> None:
     con = merge.con
-    # When adding, the archive's rows may lend text to stored complaints. Otherwise they have had their chance.
+    # An archive's row that matched no file may still give its text to a stored complaint, but only in an add.
     lenders = f"(FROM sources WHERE text_only AND {not merge.adding})"
     con.execute(f"CREATE TEMP VIEW candidates AS FROM extract ANTI JOIN {lenders} USING (source)")
     only_lending = f"SELECT source, row, '{ARCHIVE_ONLY}' AS reason FROM extract SEMI JOIN {lenders} USING (source)"

@@ -79,7 +79,7 @@ def _file_name(url: str) -> str:
 
 
 def _transfer(url: str, target: Path, on_bytes: OnBytes) -> None:
-    """One attempt. Beside each file, whole or partial, is a note of which version of which address it is."""
+    """One attempt. A .version file beside each download, whole or partial, records its URL and ETag."""
     partial = target.with_name(target.name + ".part")
     headers = HEADERS.copy()
     if version := _version(partial, url):
@@ -139,7 +139,7 @@ def _verify(partial: Path, url: str) -> None:
 
 
 @contextmanager
-def distrusting(downloads: list[Path], url: str) -> Iterator[None]:
+def refetch_if_damaged(downloads: list[Path], url: str) -> Iterator[None]:
     """If reading finds a download damaged, the next refresh fetches it again although the server's is unchanged."""
     try:
         yield

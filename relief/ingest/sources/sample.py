@@ -86,11 +86,11 @@ def _forms(recipe: dict) -> pd.DataFrame:
             "Sub-issue": sub_issue,
             "Company": company,
             "share": share * company_share * sub_share / sum(details["sub_products"].values()),
-            "log_odds": logit(chance) + shift,
+            "log_odds": logit(probability) + shift,
         }
         for product, details in recipe["products"].items()
         for sub_product, sub_share in details["sub_products"].items()
-        for issue, sub_issue, share, chance in details["issues"]
+        for issue, sub_issue, share, probability in details["issues"]
         for company, (company_share, shift) in recipe["companies"].items()
     )
 

@@ -1,4 +1,4 @@
-"""The check on every request, before Streamlit sees it."""
+"""The auth middleware, which checks every request before Streamlit sees it."""
 
 import hashlib
 import hmac
@@ -35,7 +35,7 @@ class AuthPolicy:
 
     @property
     def cookie(self) -> tuple[str, str]:
-        """A name and value that only the token gives. Servers on one host share cookies, so the name differs too."""
+        """The cookie's name and value, both derived from the token, as servers on one host share cookies."""
         name, value = (hmac.new(self.token.encode(), use, hashlib.sha256).hexdigest() for use in (b"name", b"value"))
         return f"relief-{name[:8]}", value
 
@@ -51,7 +51,7 @@ class AuthPolicy:
         path = request.scope["path"]
         if not self.sign_in:
             return path == "/_stcore/health" or self.has_token(request.cookies)
-        # Signing in needs the page, which checks for itself. Files are served apart from it.
+        # Pages must load for anyone to sign in, and check access themselves. Downloads and uploads bypass pages.
         is_file = path.startswith(("/media/", "/_stcore/upload_file"))
         return not is_file or self.download_passes.get(request.cookies.get(SIGN_IN_COOKIE, ""), 0) > time.time()
 
@@ -98,7 +98,7 @@ class AuthMiddleware:
 def _exchange(request: HTTPConnection) -> Response:
     """Swap a right token for the cookie, and drop it from the address so that it stays out of shared links."""
     rest = urlencode([(key, value) for key, value in request.query_params.multi_items() if key != "token"])
-    response = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")) + f"?{rest}" * bool(rest), 303)
+    response = RedirectResponse("/" + quote(request.scope["path"].lstrip("/")) + (f"?{rest}" if rest else ""), 303)
     if hmac.compare_digest(request.query_params["token"].encode(), policy.token.encode()):
         secure = "https" in (request.url.scheme, request.headers.get("x-forwarded-proto"))
         response.set_cookie(*policy.cookie, httponly=True, samesite="lax", secure=secure)

@@ -51,7 +51,7 @@ def serve(address: str, port: int, *, browser: bool) -> None:
             threading.Thread(target=_open_browser, args=[link], daemon=True).start()
         yield
 
-    # Given a function and not a script, Streamlit never runs a file in pages/ without app.py.
+    # If given a script, Streamlit may serve a first request for a file in pages/ without running app.py.
     app = st.App(
         _run_app,
         middleware=[Middleware(auth.AuthMiddleware)],
