@@ -4,20 +4,18 @@ python -m benchmarks.solver RUN.duckdb [SOLVER...]
 
 The fits are recorded from a finished run's counts, backtest included, and replayed with each solver from the same
 offset and warm start. The error is the largest difference in any form's probability from a fully converged fit.
-Only this script needs glum.
+The run must be in $RELIEF_HOME. Only this script needs glum: pip install glum
 """
 
-import json
 import sys
 import time
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from datetime import date
 from functools import partial
+from pathlib import Path
 from unittest.mock import patch
 
-import duckdb
 import numpy as np
 from glum import GeneralizedLinearRegressor  # type: ignore[import-not-found, import-untyped, unused-ignore]
 from scipy import sparse
@@ -26,12 +24,13 @@ from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
 from relief import rules
-from relief.domain.coverage import DateCoverage
 from relief.domain.fields import FORM
 from relief.models import logistic
 from relief.models.cells import Cells
 from relief.models.metadata import FormModel
 from relief.models.split import split_months
+from relief.store import counts
+from relief.store.runs import Run
 from relief.validation.backtest import backtest
 
 TIME_LIMIT = 40
@@ -128,17 +127,15 @@ SOLVERS = {
 
 
 def read_cells(path: str) -> Cells:
-    with duckdb.connect(path, read_only=True) as con:
-        manifest = json.loads(con.sql("SELECT json FROM manifest").fetchall()[0][0])
-        day = date.fromisoformat
-        missing = tuple((day(first), day(last)) for first, last in manifest["gaps"])
-        return Cells(
-            forms=con.sql(f"SELECT {', '.join(FORM)} FROM forms ORDER BY form_id").df().astype("category"),
-            by_month=con.sql("FROM cells").df(),
-            by_period=con.sql("FROM periods").df(),
-            date_coverage=DateCoverage(day(manifest["data_start"]), day(manifest["data_end"]), missing),
-            strays=0,
-        )
+    run = Run(Path(path))
+    dates = run.manifest.date_coverage
+    return Cells(
+        forms=run.query(f"SELECT {', '.join(FORM)} FROM forms ORDER BY form_id").astype("category"),
+        by_month=run.query("FROM cells"),
+        by_period=run.query(counts.by_period("complaints", dates.start, dates.end)),
+        date_coverage=dates,
+        strays=0,
+    )
 
 
 def record(cells: Cells) -> list[list[Problem]]:

@@ -6,7 +6,8 @@ pace:
   burst_kept: 0.25        # The share of a burst that is expected to recur.
   burst_mark: 0.2         # A row is marked when a burst is this share of its window's complaints.
 
-# The newest days are incomplete for at least this long. A longer lag, up to 60 days, is noticed in the data itself.
+# The newest days are incomplete for at least this long. A longer lag, up to 60 days, is allowed for when the
+# data shows it. If you know your lag, state it.
 publication_lag_days: 15
 
 backtest_quarters: 16

@@ -22,8 +22,11 @@ BUSY_PERIOD = 10
 """An issue is busy if its median period has at least this many complaints."""
 MIN_BUSY_ISSUES = 5
 MAX_LAG_PERIODS = 4
-RAMP_STEP, RAMP_TOP = 0.8, 0.95
-"""With lags distributed evenly over 60 days, the periods are 1/8, 3/8, 5/8 and 7/8 full, which these limits admit."""
+RAMPS = [(0.5, 0.9), (0.8, 0.65)]
+"""Two signs of a lag past 15 days: the newest period is under this share of the next, and that under this of usual.
+
+Chosen on one large bank's complaints with simulated lags, so that a lag of 15 days is seldom taken for more.
+"""
 INTERVAL_LEVEL = 0.9
 OVERDISPERSIONS = np.linspace(0.05, 3, 60).round(2)
 """The candidates that `learn_overdispersion` tries, in this order."""
@@ -64,12 +67,12 @@ def count_incomplete(complaints: np.ndarray, date_coverage: DateCoverage, stated
     stated = math.ceil(stated_lag_days / PERIOD_DAYS)
     covered = completeness(complaints, date_coverage, date_coverage.end, 0)
     filled, totals = _filled(complaints, covered, MAX_LAG_PERIODS), complaints.sum(axis=0)
-    # Each period's total is known to within two standard deviations of a count.
-    at_most = filled * (1 + 2 / np.sqrt(totals[:MAX_LAG_PERIODS] + 1))
-    on_ramp = (at_most[:-1] < RAMP_STEP * filled[1:]) & (at_most[1:] < RAMP_TOP) & (covered[1:MAX_LAG_PERIODS] == 1)
-    steps = int(np.cumprod(on_ramp).sum())
+    newest_at_most = filled[0] * (1 + 2 / np.sqrt(totals[0] + 1))  # Two standard deviations of a count.
+    ramp = any(newest_at_most < step * filled[1] and filled[1] < top for step, top in RAMPS)
+    if not (ramp and covered[:2].min() == 1):
+        return stated
     # The period at the top of a ramp is too nearly full to be told from a whole one, so it is included.
-    return max(stated, min(steps + 2, MAX_LAG_PERIODS) if steps and covered[0] == 1 else 1)
+    return max(stated, 3 if filled[2] > RAMPS[0][1] else MAX_LAG_PERIODS)
 
 
 def _usual(complaints: np.ndarray, completeness: np.ndarray, periods: int) -> np.ndarray:
