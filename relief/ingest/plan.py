@@ -8,7 +8,7 @@ from relief.errors import ReliefError
 from relief.ingest.sources import files
 from relief.store import history, live, pointer
 from relief.store.manifest import Request
-from relief.store.runs import Run, UnreadableRunError, damaged, open_run
+from relief.store.runs import Run, UnreadableRunError, open_run
 
 
 @dataclass
@@ -66,10 +66,9 @@ def _repeat(request: Request) -> Request:
 
 
 def _intact(run_id: str) -> Run:
-    """A run whose history is checked against its hashes, so that no damage is passed on to the next."""
+    """The run may have been opened a while ago, and damage since then must not be passed on to the next."""
     run = open_run(run_id)
-    if not all(segment.is_intact() for segment in run.manifest.segments):
-        raise damaged(run_id)
+    run.require_intact()
     return run
 
 

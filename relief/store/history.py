@@ -5,6 +5,7 @@ No file is changed once written, so every earlier run still sees the history as 
 
 import hashlib
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from pathlib import Path
 from uuid import uuid4
 
@@ -35,11 +36,14 @@ class Segment(BaseModel):
     def path(self) -> Path:
         return paths.home() / FOLDER / self.name
 
-    def is_present(self) -> bool:
-        return self.path.is_file() and self.path.stat().st_size == self.size
-
     def is_intact(self) -> bool:
-        return self.is_present() and sha256(self.path) == self.sha256
+        """Parquet has no checksums of its own, so damage could otherwise pass for data."""
+        return self.path.is_file() and _digest(self.path, self.path.stat().st_mtime_ns) == self.sha256
+
+
+@lru_cache(maxsize=4096)
+def _digest(path: Path, modified: int) -> str:
+    return sha256(path)
 
 
 def sha256(path: Path) -> str:

@@ -21,16 +21,16 @@ SETTINGS = sql.OFFLINE | {"memory_limit": "2GB"}
 
 
 @contextmanager
-def reading(run_id: str) -> Iterator[None]:
+def _reading(run_id: str) -> Iterator[None]:
     try:
         yield
     except (duckdb.BinderException, duckdb.ParserException, duckdb.OutOfMemoryException):
         raise  # The fault is the query's, not the file's.
     except duckdb.Error as error:
-        raise damaged(run_id) from error
+        raise _damaged(run_id) from error
 
 
-def damaged(run_id: str) -> UnreadableRunError:
+def _damaged(run_id: str) -> UnreadableRunError:
     return UnreadableRunError(
         f"Run {run_id} is damaged and cannot be read. The owner can roll back to an earlier run, on the Runs page or "
         "with `relief runs rollback`, restore the home from a backup, or refresh from the files again."
@@ -44,8 +44,7 @@ class Run:
         with self.cursor() as cursor:
             self.manifest = opening.attach(cursor, path)
             self.rules = self.manifest.rules
-            if not all(segment.is_present() for segment in self.manifest.segments):
-                raise damaged(self.id)
+            self.require_intact()
             cursor.execute("SET GLOBAL parquet_metadata_cache = true")
             self.lacks = opening.expose(cursor, self.manifest, "main")
             """The declared tables that the run has no data for, and which read as empty."""
@@ -54,8 +53,12 @@ class Run:
     @contextmanager
     def cursor(self) -> Iterator[sql.Connection]:
         """A connection of the caller's own, as threads that share one break each other's results."""
-        with reading(self.id), sql.using(cursor := self._con.cursor()):
+        with _reading(self.id), sql.using(cursor := self._con.cursor()):
             yield cursor
+
+    def require_intact(self) -> None:
+        if not all(segment.is_intact() for segment in self.manifest.segments):
+            raise _damaged(self.id)
 
     @property
     def size(self) -> int:
@@ -131,5 +134,5 @@ def _open(path: Path, *version: int) -> Run:
 
 @lru_cache(maxsize=1024)
 def _manifest(path: Path, *version: int) -> Manifest:
-    with reading(path.stem), duckdb.connect(config=SETTINGS) as con:
+    with _reading(path.stem), duckdb.connect(config=SETTINGS) as con:
         return opening.attach(con, path)

@@ -97,7 +97,7 @@ def test_an_older_export_never_reopens_or_relabels_a_closed_complaint(complaints
 def test_the_time_of_the_last_change_decides_and_can_reopen(complaints, refunded):
     set_rules("columns", columns={"Changed": "updated"})
     refresh(complaints.assign(Changed="2026-12-31 12:00"))
-    add(refunded.assign(Changed="2026-12-31 11:59"), name="older.csv")
+    assert "do not correct it: 40" in add(refunded.assign(Changed="2026-12-31 11:59"), name="older.csv")
     assert stored().loc[refunded[ID], "outcome"].sum() == 0
     add(refunded.assign(Changed="2026-12-31 12:01", **{RESPONSE: "In progress"}), name="newer.csv")
     assert set(stored().loc[refunded[ID], "status"]) == {"open"}

@@ -99,6 +99,9 @@ def _stored_notes(merge: Merge) -> list[str]:
         "Rows that only repeat an earlier file of the same dates, and were corrected since; the corrections stand": (
             "FROM revised WHERE first_sent IS NOT NULL AND NOT wins"
         ),
+        "Rows that were last changed before the stored version was, and do not correct it": (
+            "FROM revised WHERE one.updated < other.updated AND NOT wins"
+        ),
         "Stored complaints dated in the future, which are taken out of the history": (
             f"FROM absent WHERE received > '{latest_possible()}'"
         ),

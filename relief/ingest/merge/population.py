@@ -23,7 +23,7 @@ PACE_FACTOR = 3
 LATE_SHARE = 0.1
 STRANGER_SHARES = {"company": 0.5, "product": 0.8}
 
-ADVICE = "If it is the wrong file, leave this run unpublished."
+ADVICE = "If it is the wrong file, leave this run unpublished, and take the file out of any folder that is read."
 
 
 def another_population(merge: Merge, previous: Manifest) -> list[str]:

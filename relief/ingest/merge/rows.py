@@ -118,6 +118,8 @@ def _expose(merge: Merge, staging: Staging, numbers: list[int]) -> None:
         sql.save(con, f"{field}_codes", codes)
         if field in TYPES:
             con.execute(f"ALTER TABLE {field}_codes ALTER meaning TYPE {TYPES[field]}")
+    # A time in the future is a mistake, and would outrank every later correction.
+    con.execute(f"UPDATE updated_codes SET meaning = NULL, blank = true WHERE meaning > '{latest_possible()}'")
     con.execute(f"CREATE TEMP TABLE usable_dates AS FROM received_codes WHERE meaning <= '{latest_possible()}'")
 
 
