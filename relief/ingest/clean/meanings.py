@@ -5,31 +5,35 @@ from datetime import date
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from relief.errors import ReliefError
 from relief.ingest.clean import dates, values
 from relief.ingest.formats.source_table import SourceTable
 from relief.rules import ColumnRules
 
+MEANING_TYPES = {"received": "date32[pyarrow]", "updated": "date32[pyarrow]", "timely": "boolean", "amount": "float64"}
+"""The others are text."""
 
-def meanings(field: str, words: list[str], per_amount: np.ndarray, table: SourceTable, rules: ColumnRules) -> Any:
+
+def meanings(
+    field: str, words: list[str], per_amount: np.ndarray, table: SourceTable, rules: ColumnRules
+) -> Sequence[Any]:
     """A value for each word, missing where no rule explains it. Labels need no interpreting, and get None.
 
     `per_amount` counts the rows that have each word of the amount column.
     """
     match field:
         case "received" | "updated":
-            return pd.array(_read_dates(words, table, rules.date_order), "date32[pyarrow]")
+            return _read_dates(words, table, rules.date_order)
         case "response":
             return [values.status(word, rules) for word in words]
         case "tags":
             return [values.tag_group(word, rules) for word in words]
         case "timely":
-            return pd.array([values.is_late(word, rules) for word in words], "boolean")
+            return [values.is_late(word, rules) for word in words]
         case "amount":
-            return np.array(values.amounts(words, per_amount, table.name), float)
-    return None
+            return values.amounts(words, per_amount, table.name)
+    return [None] * len(words)
 
 
 def _read_dates(words: Sequence[str], table: SourceTable, stated_order: str | None) -> list[date | None]:

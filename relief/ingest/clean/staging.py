@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from relief.domain.sources import Source
 from relief.errors import ReliefError
 from relief.ingest.clean.codebook import CODED, TEXTS, Codebook, encode, row_schema
 from relief.ingest.clean.dates import latest_possible
-from relief.ingest.clean.meanings import meanings
+from relief.ingest.clean.meanings import MEANING_TYPES, meanings
 from relief.ingest.formats.readers import read_tables
 from relief.ingest.formats.source_table import HeaderReader, NoComplaintsError, SourceTable, dimension_column
 from relief.ingest.sources import files
@@ -29,9 +30,16 @@ from relief.store import history
 
 READ_AHEAD = 4
 MAX_DIMENSION_VALUES = 50_000
-NO_CODES = pd.DataFrame({"word": "", "meaning": None, "supplied": False, "source": 0, "code": 0, "blank": True}, [0])[
-    :0
-]
+
+
+class Code(NamedTuple):
+    source: int
+    word: str
+    """As written."""
+    meaning: Any
+    blank: bool
+    supplied: bool
+    """False for the one code of a source that has no such column."""
 
 
 @dataclass
@@ -43,7 +51,7 @@ class Staging:
     def __post_init__(self) -> None:
         self.sources: list[Source] = []
         self.notes: list[str] = []
-        self.meanings: dict[str, list[pd.DataFrame]] = defaultdict(list)
+        self._codes: dict[str, list[Code]] = defaultdict(list)
         self.has_dates: list[bool] = []
         self.dimensions = {name: dimension_column(name) for name in self.headers.rules.dimension_names}
         # A rebuild reads no file, and then these are all that is staged.
@@ -51,11 +59,15 @@ class Staging:
             pq.write_table(schema.empty_table(), self.folder / f"{kind}-none.parquet")
 
     def codes(self, field: str) -> pd.DataFrame:
-        """Each code of a field: its `source`, the `word` as written, its `meaning`, and whether it is `blank`.
-
-        A source without that column has one code, which is not `supplied`.
-        """
-        return pd.concat(self.meanings[field] or [NO_CODES], ignore_index=True)
+        """A row for each of a field's codes, in order."""
+        kinds = {
+            "source": "int32",
+            "word": "str",
+            "meaning": MEANING_TYPES.get(field, "str"),
+            "blank": bool,
+            "supplied": bool,
+        }
+        return pd.DataFrame(self._codes[field], columns=Code._fields, dtype=object).astype(kinds)
 
     def files_of(self, kind: str) -> list[Path]:
         """The staged `rows` or `texts`."""
@@ -98,15 +110,18 @@ class Staging:
 
     def assume_company(self, company: str) -> None:
         """Files with no company column are about the company to which their history is narrowed."""
-        for source, codes in zip(self.sources, self.meanings["company"], strict=True):
+        self._codes["company"] = [
+            code if code.supplied else Code(code.source, company, None, blank=False, supplied=True)
+            for code in self._codes["company"]
+        ]
+        for source in self.sources:
             if "company" not in source.fields:
-                codes["word"], codes["blank"], codes["supplied"] = company, False, True
                 source.fields = [*source.fields, "company"]
                 self.notes.append(f"{source.name} has no company column, and is taken to be about {company}.")
 
     def add(self, table: SourceTable, source: Source) -> Source:
         number = len(self.sources)
-        books = {field: Codebook(sum(map(len, self.meanings[field]))) for field in [*CODED, *self.dimensions.values()]}
+        books = {field: Codebook(len(self._codes[field])) for field in [*CODED, *self.dimensions.values()]}
         per_code = dict.fromkeys(["received", "amount"], np.zeros(1, int))
         present: set[str] = set()
         plain = {"use_dictionary": False, "write_statistics": False}
@@ -136,10 +151,12 @@ class Staging:
         self.sources.append(source)
         for field, book in books.items():
             words = book.known.to_pylist()
-            meaning = meanings(field, words, per_code["amount"], table, self.headers.rules)
-            frame = pd.DataFrame({"word": words, "meaning": meaning, "supplied": field in present, "source": number})
-            self.meanings[field].append(frame.assign(code=frame.index + book.first, blank=frame["word"].map(is_blank)))
-        self._find_coverage(source, per_code["received"])
+            meant = meanings(field, words, per_code["amount"], table, self.headers.rules)
+            self._codes[field] += [
+                Code(number, word, meaning, is_blank(word), field in present)
+                for word, meaning in zip(words, meant, strict=True)
+            ]
+        self._find_coverage(source, self._codes["received"][books["received"].first :], per_code["received"])
         return source
 
     def _check_dimensions(self, books: dict[str, Codebook], name: str) -> None:
@@ -150,18 +167,19 @@ class Staging:
                     "filter by. Take it out of the dimensions in rules/columns.yaml."
                 )
 
-    def _find_coverage(self, source: Source, per_date: np.ndarray) -> None:
-        codes = self.meanings["received"][-1].assign(rows=per_date)
-        unread = codes[codes["meaning"].isna() & ~codes["blank"]]
-        dated = codes[codes["rows"] > 0].dropna(subset="meaning")
-        if unread["rows"].sum() > max(3, 0.05 * source.read) or (len(unread) and dated.empty):
+    def _find_coverage(self, source: Source, dates: list[Code], per_date: np.ndarray) -> None:
+        used = [(code, rows) for code, rows in zip(dates, per_date.tolist(), strict=True) if rows and not code.blank]
+        unread = {code.word: rows for code, rows in used if not code.meaning}
+        if (count := sum(unread.values())) > max(3, 0.05 * source.read) or 0 < len(unread) == len(used):
             raise ReliefError(
-                f"{source.name}: {unread['rows'].sum():,} of {source.read:,} dates received cannot be read, such as "
-                f"{unread['word'].iloc[0][:40]!r}. Write them like 2026-01-31."
+                f"{source.name}: {count:,} of {source.read:,} dates received cannot be read, such as "
+                f"{next(iter(unread))[:40]!r}. Write them like 2026-01-31."
             )
-        self.has_dates.append(not dated.empty)
-        if len(past := dated[dated["meaning"] <= latest_possible()]):
-            coverage = find_coverage(past.set_index("meaning")["rows"])
+        self.has_dates.append(bool(used))
+        latest = latest_possible()
+        if past := [(code.meaning, rows) for code, rows in used if code.meaning and code.meaning <= latest]:
+            days, rows = zip(*past, strict=True)
+            coverage = find_coverage(pd.Series(rows, pd.Index(days, object)))
             source.data_start, source.data_end = coverage.start, coverage.end
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from typing import Any
 
@@ -53,20 +54,22 @@ class HeaderReader:
     rules: ColumnRules
     needs_outcome: bool = True
 
-    def match(self, names: Sequence[Any]) -> Header:
-        """Find each field among the names; the bank's own mapping wins over the Bureau's spellings."""
-        squashed = [squash(str(name)) for name in names]
+    @cached_property
+    def _wanted(self) -> list[tuple[str, str]]:
+        """Squashed headers and their fields, in order of preference: the bank's own before the Bureau's."""
         own = {squash(name): field for name, field in self.rules.columns.items()}
         built_in = [(header, name) for name, field in FIELDS.items() for header in field.spellings if header not in own]
-        wanted = [
+        dimensions = [(squash(name), dimension_column(dimension_name(name))) for name in self.rules.dimensions]
+        return (dimensions if self.needs_outcome else []) + [
             (header, dimension_column(field) if field in BUILT_IN_DIMENSIONS else field)
             for header, field in [*own.items(), *built_in]
             if self.needs_outcome or field not in NOT_NEEDED_TO_SCORE
         ]
-        if self.needs_outcome:
-            wanted[:0] = [(squash(name), dimension_column(dimension_name(name))) for name in self.rules.dimensions]
+
+    def match(self, names: Sequence[Any]) -> Header:
+        squashed = [squash(str(name)) for name in names]
         positions: dict[str, int] = {}
-        for header, field in wanted:
+        for header, field in self._wanted:
             if header in squashed:
                 positions.setdefault(field, squashed.index(header))
         return Header([str(name) for name in names], positions)

@@ -23,7 +23,8 @@ MANY = 50
 def find_concerns(merge: Merge, rows: Rows, left_out: dict[int, list[LeftOut]], *, repeating: bool) -> list[str]:
     concerns = [*_other_spellings(merge, rows), *overlaps(merge)]
     for source in merge.fresh:
-        concerns += [*_set_aside(merge, source, left_out.get(source.number, [])), *_blank_labels(merge, source, rows)]
+        concerns += _set_aside(merge, source, left_out.get(source.number, []))
+    concerns += _blank_labels(merge, rows)
     if merge.previous and merge.fresh:
         concerns += [*_rewritten(merge), *_erased(merge)]
         # Naming wholly new files without adding is how an owner changes the population on purpose.
@@ -62,16 +63,18 @@ def _other_spellings(merge: Merge, rows: Rows) -> Iterator[str]:
         )
 
 
-def _blank_labels(merge: Merge, source: Source, rows: Rows) -> Iterator[str]:
-    filed = rows.filed[(rows.filed["source"] == source.number) & rows.filed["wanted"]]
+def _blank_labels(merge: Merge, rows: Rows) -> Iterator[str]:
+    filed = rows.filed[rows.filed["source"].isin([source.number for source in merge.fresh]) & rows.filed["wanted"]]
     for field in ("product", "issue"):
-        blank = filed["rows"] @ merge.dictionaries.filings.rows[field][filed["filing_id"]].isna().to_numpy()
+        is_blank = merge.dictionaries.filings.rows[field].isna()[filed["filing_id"]].to_numpy()
+        counts = filed.assign(blank=filed["rows"] * is_blank).groupby("source")[["blank", "rows"]].sum()
         usual = f"SELECT avg(({field} IS NULL)::INT) FROM stored JOIN filing_labels USING (filing_id)"
-        if blank > filed["rows"].sum() / 2 and (sql.one(merge.con, usual) or 0) <= 0.5:
-            yield (
-                f"The {field} is blank on {blank:,} of the {filed['rows'].sum():,} complaints in "
-                f"{merge.names[source.number]}. Check the export, and the column that rules/columns.yaml reads it from."
-            )
+        for source, blank, total in counts.query("blank > rows / 2").itertuples():
+            if (sql.one(merge.con, usual) or 0) <= 0.5:
+                yield (
+                    f"The {field} is blank on {blank:,} of the {total:,} complaints in {merge.names[source]}. Check "
+                    "the export, and the column that rules/columns.yaml reads it from."
+                )
 
 
 def _from_fresh(merge: Merge) -> str:

@@ -20,7 +20,6 @@ from relief.store.schema import TAG_GROUP
 
 FUTURE, EMPTY, OTHER_COMPANY = "date received is in the future", "empty row", "another company"
 
-TYPES = {"received": "DATE", "updated": "DATE", "tags": TAG_GROUP, "timely": "BOOLEAN", "amount": "DOUBLE"}
 REMEDIES = {
     "response": "the outcome {word} is not known. Add this line to rules/columns.yaml under \"outcomes:\", with "
     "one meaning: {word}: relief | non_monetary | no_relief | open | untimely",
@@ -111,13 +110,12 @@ def _expose(merge: Merge, staging: Staging, numbers: list[int]) -> None:
         files = ", ".join(map(sql.literal_path, staging.files_of(kind)))
         con.execute(f"CREATE TEMP VIEW {view} AS FROM read_parquet([{files}], hive_partitioning = false)")
     for field in CODED:
-        codes = staging.codes(field).astype({"code": "int32"})
+        codes = staging.codes(field).reset_index(names="code").astype({"code": "int32"})
         codes["number"] = np.array(numbers, np.int32)[codes.pop("source")]
         if field == "response":
             codes["response_id"] = merge.dictionaries.responses.number(pd.DataFrame({field: codes["word"]}))
         sql.save(con, f"{field}_codes", codes)
-        if field in TYPES:
-            con.execute(f"ALTER TABLE {field}_codes ALTER meaning TYPE {TYPES[field]}")
+    con.execute(f"ALTER TABLE tags_codes ALTER meaning TYPE {TAG_GROUP}")
     # A time in the future is a mistake, and would outrank every later correction.
     con.execute(f"UPDATE updated_codes SET meaning = NULL, blank = true WHERE meaning > '{latest_possible()}'")
     con.execute(f"CREATE TEMP TABLE usable_dates AS FROM received_codes WHERE meaning <= '{latest_possible()}'")
