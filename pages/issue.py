@@ -23,7 +23,7 @@ with st.container(horizontal=True):
 table = conduct.annotated(run, view, ranking(run, view))
 row = table.iloc[0]
 summary = f"90% range: {row['range']} cases. Team: {row['team']}. Owner: {row['owner'] or 'nobody yet'}. Serving fit."
-page.show(conduct.missing_days(run, view), [conduct.headline(view, table), Text(summary, "note")])
+page.show(conduct.missing_data(run, view), [conduct.headline(view, table), Text(summary, "note")])
 
 tabs(
     "part",

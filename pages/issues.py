@@ -30,7 +30,7 @@ with st.container(gap=None):
     st.markdown(f"**What changed:** {literal(conduct.summary_of_changes(run, view))}")
 
 filters.stop_if_empty(run, view)
-page.show(conduct.missing_days(run, view), [conduct.headline(view, table)])
+page.show(conduct.missing_data(run, view), [conduct.headline(view, table)])
 table = conduct.annotated(run, view, table)
 columns = conduct.leading_columns(view, table) + (["owner"] if any(table["owner"]) else [])
 columns += ["trend", "complaints", "relief_rate", "relief_so_far", "still_open"]

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from relief.content.conduct import missing_data
 from relief.content.issue import peers
 from relief.ui import filters
 from relief.ui.page import open_page
@@ -20,4 +21,4 @@ if len(run.labels(["company"])) < 2:
 elif not view.company:
     st.info("Choose a company to compare its relief rate with what its peers give on the same mix of issues.")
 else:
-    page.show(peers(run, view))
+    page.show(missing_data(run, view), peers(run, view))

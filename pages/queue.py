@@ -3,6 +3,7 @@
 import streamlit as st
 
 from relief import rules
+from relief.content.conduct import missing_data
 from relief.queries.queue import MAX_QUEUE_SIZE, queue
 from relief.queries.ranking import ranking
 from relief.ui import filters, url_state
@@ -18,6 +19,7 @@ with st.container(horizontal=True):
     chosen = url_state.kept("capacity", url_state.number(int, 1, MAX_QUEUE_SIZE), default)
     queue_size = st.number_input("Capacity", 1, MAX_QUEUE_SIZE, step=10, width=140, **chosen)
 
+page.show(missing_data(run, view))
 table, waiting = queue(run, view, queue_size)
 if table.empty:
     st.info(

@@ -141,6 +141,7 @@ def score(files: tuple[Path, ...], run_id: str | None) -> None:
 def export(table: str, run_id: str | None, **filters: Any) -> None:
     """Write one of the tables listed below as CSV on standard output."""
     from relief.queries import exports
+    from relief.queries.recorded import unrecorded_warning
     from relief.queries.spreadsheet import write_csv
     from relief.queries.view import View, parse_where, spelled
 
@@ -150,6 +151,8 @@ def export(table: str, run_id: str | None, **filters: Any) -> None:
     run = _open(run_id)
     product, company = (filters[name] and spelled(run, name, filters[name]) for name in ("product", "company"))
     view = View(filters["window"], product, company, filters["sub_issues"], where=parse_where(run, filters["where"]))
+    if warning := unrecorded_warning(run, view):
+        click.echo(warning, err=True)
     write_csv(getattr(exports, table)(run, view), sys.stdout.buffer, generated=run.manifest.generated)
 
 
@@ -192,6 +195,8 @@ def publish(run_id: str, reason: str) -> None:
     """Make a run live."""
     from relief.store import journal, live
 
+    if held := live.held_runs().get(run_id):
+        click.echo(f"Run {run_id} was held. {held}", err=True)
     live.publish(run_id, journal.local_user(), reason)
     click.echo(f"Run {run_id} is live.", err=True)
 

@@ -51,8 +51,6 @@ FormField = Annotated[str, _one_of(FORM)]
 FieldName = Annotated[str, _one_of(FIELDS)]
 
 MAX_DIMENSIONS = 20
-EXPORTED_NAMES = ["outcome", "status", "theme", "data"]
-"""Columns of the complaints export, beside the fields, whose names a dimension would clash with."""
 
 
 class Section(BaseModel):
@@ -96,8 +94,8 @@ class ColumnRules(RulesFile):
         for header in self.dimensions:
             if (field := fields.get(squash(header))) and field != dimension_name(header):
                 raise ValueError(f"dimensions: '{header}' names the field {field}, and a column has only one role")
-            if squash(header) in ("", *EXPORTED_NAMES):
-                raise ValueError(f"dimensions: '{header}' cannot name a dimension. Rename that column in the file")
+            if not squash(header):
+                raise ValueError(f"dimensions: '{header}' needs a letter or a digit")
         return self
 
     @property

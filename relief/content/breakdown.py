@@ -2,7 +2,7 @@
 
 from relief.content import figures, states
 from relief.content.blocks import Blocks, Table, Text
-from relief.content.columns import counted, label, listed, write
+from relief.content.columns import counted, listed, write
 from relief.queries.breakdown import breakdown
 from relief.queries.view import View
 from relief.store.runs import Run
@@ -24,6 +24,8 @@ def by_dimension(run: Run, view: View, dimension: str) -> Blocks:
         concentrated.append(f"{others} more")
     if concentrated:
         yield Text(f"This issue is concentrated in {listed(concentrated)}.")
+    elif table["complaints"].max() < run.rules.ranking.min_cases:
+        yield Text(f"There are too few complaints to say whether this issue is concentrated by {dimension}.")
     elif table["share_of_others"].notna().any():
         yield Text(f"No {dimension} has more than its share of this issue, beyond chance.")
     if view != view.without(dimension):
@@ -31,7 +33,7 @@ def by_dimension(run: Run, view: View, dimension: str) -> Blocks:
 
     title = f"{counted(table['complaints'].sum(), 'complaint')} in the last {view.window} days, by {dimension}"
     labels = {
-        "value": label(dimension),
+        "value": f"By {dimension}",
         "share_of_issue": "Share of this issue",
         "share_of_others": "Share of other complaints",
     }

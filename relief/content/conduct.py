@@ -12,7 +12,7 @@ from relief.domain.fields import NOT_STATED
 from relief.queries.movers import blind_spots, kinds_tested, movers, overall_change, rates_comparable
 from relief.queries.queue import teams
 from relief.queries.ranking import TOP, ranking
-from relief.queries.recent import recorded
+from relief.queries.recorded import unrecorded_warning
 from relief.queries.view import View, period_start
 from relief.store import actions
 from relief.store.runs import Run
@@ -62,16 +62,9 @@ def headline(view: View, table: pd.DataFrame) -> Headline:
     return Headline({title: write(table[name].sum(), name) for title, name in totalled.items()})
 
 
-def missing_days(run: Run, view: View) -> Blocks:
-    if warning := run.manifest.date_coverage.warning(period_start(run, view.periods - 1)):
-        yield Text(warning, "warning")
-    if (share := recorded(run, view)[: 2 * view.periods]).min() < 1:
-        yield Text(
-            f"Only about {share.mean():.0%} of the last {2 * view.window} days' complaints came from files with "
-            f"{listed([dimension for dimension, _ in view.where])}, and this filter counts no others. Expected cases "
-            "allow for that.",
-            "warning",
-        )
+def missing_data(run: Run, view: View) -> Blocks:
+    missing_days = run.manifest.date_coverage.warning(period_start(run, view.periods - 1))
+    yield from (Text(warning, "warning") for warning in (missing_days, unrecorded_warning(run, view)) if warning)
 
 
 def how_to_read(run: Run, view: View) -> Text:
@@ -80,11 +73,17 @@ def how_to_read(run: Run, view: View) -> Text:
         if run.manifest.overdispersion[view.window]
         else "assumed, as there are too few earlier forecasts to learn from"
     )
+    filtered = (
+        " A filter changes which complaints are counted, but not their chance of relief, which is that of all like "
+        "complaints. Compare it with the relief rate shown."
+        if view.where
+        else ""
+    )
     return Text(
         f"Expected cases are the relief cases that the next {view.window} days will bring at the present pace, by the "
         f"serving fit. The range's width is {width}. The relief rate is that of the window's complaints closed so "
         "far. New marks an entry into the top ten. Burst marks a row that rests on one rush of complaints; the "
-        "forecast discounts the part of it far beyond the usual pace.",
+        f"forecast discounts the part of it far beyond the usual pace.{filtered}",
         "note",
     )
 

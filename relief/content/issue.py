@@ -35,7 +35,7 @@ def why(run: Run, view: View, fixed: date | None) -> Blocks:
             f"chance of relief for {change.from_probability:+,.1f}."
         )
     else:
-        yield Text("The history does not cover two complete windows, so no change is shown. Try a shorter window.")
+        yield Text("The data in view does not cover two complete windows, so no change is shown. Try a shorter window.")
     months = issue.by_month(run, view)
     kinds = (
         months["complete"]
@@ -80,7 +80,7 @@ def sub_issues(run: Run, view: View) -> Blocks:
 def around_fix(run: Run, view: View, fixed: date) -> Blocks:
     sides = issue.around_fix(run, view, fixed)
     if len(sides) < 2:
-        yield Text(f"The data has no complete days on one side of {fixed}, so there is no before and after.")
+        yield Text(f"The data in view is not complete on one side of {fixed}, so there is no before and after.")
         return
     columns = ["side", "since", "through", "complaints", "per_30_days", "closed", "relief_rate"]
     yield Table("around_fix", sides, columns, {"side": "Fix", "since": "From", "through": "To"})

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -9,6 +10,8 @@ import pandas as pd
 
 from relief.errors import ReliefError
 from relief.rules import Taxonomy
+
+Key = Callable[[str], str]
 
 NULL_WORDS = ("", "none", "null", "n/a", "na", "nan", "#n/a", "<na>", "nat")
 _PLAIN_PUNCTUATION = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--", "\u200b\ufeff")
@@ -26,6 +29,12 @@ def key(text: str) -> str:
     return tidy(text).casefold().rstrip(".")
 
 
+def value_key(text: str) -> str:
+    """The same for a dimension's values, which are often codes: a spreadsheet may write 007 as 7 or 7.0."""
+    number = re.fullmatch(r"0*(\d+)(?:\.0+)?", key(text))
+    return number[1] if number else key(text)
+
+
 def is_blank(text: str) -> bool:
     return key(text) in NULL_WORDS
 
@@ -34,7 +43,7 @@ def keys(labels: pd.Series) -> pd.Series:
     return labels.map({label: key(label) for label in labels.unique()})
 
 
-def find(field: str, typed: str, labels: pd.Series) -> str:
+def find(field: str, typed: str, labels: pd.Series, key: Key = key) -> str:
     """The label that someone typed, whatever its case. A near miss is refused with suggestions."""
     known, wanted = {key(label): label for label in sorted(labels.unique())}, key(typed)
     if wanted in known:
@@ -59,7 +68,7 @@ def rename(forms: pd.DataFrame, taxonomy: Taxonomy) -> pd.DataFrame:
     return forms
 
 
-def one_spelling(labels: pd.Series, complaints: pd.Series) -> pd.Series:
+def one_spelling(labels: pd.Series, complaints: pd.Series, key: Key = key) -> pd.Series:
     """Give labels that share a key their commonest spelling, preferring one in mixed case."""
     counts = complaints.groupby(labels).sum()
     best: dict[str, str] = {}

@@ -97,9 +97,9 @@ class Reconciliation(Totals):
 
     def contents(self) -> str:
         return (
-            f"The history has {self.complaints:,} complaints, received {self.first_received} to {self.last_received}. "
-            f"{self.monetary_relief:,} ended in monetary relief, {self.no_outcome:,} have no outcome, "
-            f"{self.with_narrative:,} have a narrative and {self.tagged:,} have a tag."
+            f"That makes a history of {self.complaints:,} complaints, received {self.first_received} to "
+            f"{self.last_received}. {self.monetary_relief:,} ended in monetary relief, {self.no_outcome:,} have no "
+            f"outcome, {self.with_narrative:,} have a narrative and {self.tagged:,} have a tag."
         )
 
     def summary(self) -> list[str]:

@@ -73,7 +73,7 @@ class Source(BaseModel):
     path: Path | None = None
     sha256: str = ""
     text_only: bool = False
-    """It lends its narratives to complaints from other sources, and adds none of its own."""
+    """It is from the Bureau's narrative archive: it gives text to other sources' complaints, and adds none."""
     fields: list[str] = []
     dimensions: list[str] | None = None
     """None if it was last read by a version of Relief that kept no dimensions."""
@@ -87,7 +87,7 @@ class Source(BaseModel):
     arrival: int = 0
     """The order in which it was added. Files added together share a number, and a file read again keeps its own."""
     first_version: int = 0
-    """The source that it is a newer version of, or else its own number."""
+    """If it is a file that has grown or been corrected, the number of that file's first version; else its own."""
     just_read: bool = True
     """This refresh read it."""
     replaced: bool = False

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from relief.errors import ReliefError
 from relief.ingest.sources import files
-from relief.store import history, live, pointer
+from relief.store import history, journal, live, pointer
 from relief.store.manifest import Request
-from relief.store.runs import Run, UnreadableRunError, open_run
+from relief.store.runs import Run, UnreadableRunError, manifest_of, open_run, run_ids
 
 
 @dataclass
@@ -20,11 +20,27 @@ class Plan:
     repeating: bool = False
     live_id: str | None = None
 
+    def unreachable(self) -> list[str]:
+        """A note for each folder or file that a repeat should read, and which has gone."""
+        watched = self.request.watched if self.repeating else []
+        return [f"{path} is no longer there, so nothing was read from it." for path in watched if not path.exists()]
+
+    def rolled_back(self) -> dict[str, str]:
+        """In a repeat: the hashes of the files in runs that the owner has rolled back from, each with its run."""
+        abandoned = set(journal.read("events", event=pointer.ROLLED_BACK)["previous_run"]) if self.repeating else set()
+        found: dict[str, str] = {}
+        for run_id in abandoned.intersection(run_ids()):
+            with suppress(UnreadableRunError):
+                found |= {source.sha256: run_id for source in manifest_of(run_id).reconciliation.in_use}
+        return found
+
     def inputs(self) -> list[Path]:
         """The files named and, in a repeat, whatever is new where the history's earlier files came from."""
         watched = []
         if self.repeating and self.previous:
-            known = {source.sha256 for source in self.previous.manifest.reconciliation.in_use}
+            # A file that was read before dimensions were kept has those to add.
+            in_use = self.previous.manifest.reconciliation.in_use
+            known = {source.sha256 for source in in_use} - {each.sha256 for each in in_use if each.dimensions is None}
             found = [file for path in self.request.watched for file in files.found_at(path)]
             watched = [file for file in found if history.sha256(file) not in known]
         return files.expand(self.request.files + watched)
@@ -55,14 +71,18 @@ def _repeat(request: Request) -> Request:
     if not live.live_id():
         raise ReliefError("There is no live run to repeat. Name a file, or use --bureau or --sample.")
     last = live.live_run().manifest.request.repeated()
-    present = [path for path in last.files if path.exists()]
+    present = [path for path in last.files if files.found_at(path)]
     if present != last.files and not last.add:
         raise ReliefError(
             f"The live run's source ({last.describe()}) is no longer all there. Name the files, or rebuild from "
-            "the history stored in the run with: relief refresh --add"
+            "the stored history with: relief refresh --add"
         )
+    # One file is a snapshot, and replaces the history. Several are extracts, which may be overwritten or tidied away.
+    extracts = len(last.files) + last.bureau > 1 or any(path.is_dir() for path in last.files)
     changes = {"files": present, "as_of": request.as_of, "company": request.company or last.company}
-    return last.model_copy(update=changes | {"narratives": request.narratives or last.narratives})
+    return last.model_copy(
+        update=changes | {"narratives": request.narratives or last.narratives, "add": last.add or extracts}
+    )
 
 
 def _intact(run_id: str) -> Run:

@@ -33,7 +33,7 @@ def split_months(months: pd.DataFrame, end: date, rules: ModelRules) -> pd.Serie
         raise ReliefError(
             f"The history is too short: it has {len(counted)} mature months and needs {MIN_MONTHS}. A month is mature "
             f"when it ended {rules.maturity.days} days before the data does ({end}) and nearly all of its "
-            "complaints are closed. Add earlier complaints."
+            "complaints are closed. Add earlier complaints, or add these to the live history with --add."
         )
     split = pd.Series("recent", months.index, name="split")
     for part, chosen in _parts(counted, rules.split).items():

@@ -47,7 +47,9 @@ def complaints(run: Run, view: View) -> Iterator[pa.RecordBatch]:
         WHERE {"received BETWEEN $since AND $through" if dates else "true"}"""
     names = {f"name_{n}": name for n, name in enumerate(dimensions)}
     for batch in run.stream(query, view.parameters | dates | names):
-        yield batch.rename_columns({f"value_{n}": name for n, name in enumerate(dimensions)})
+        taken = {*batch.schema.names, "data"}
+        headers = [f"{name} (dimension)" if name.lower() in taken else name for name in dimensions]
+        yield batch.rename_columns({f"value_{n}": header for n, header in enumerate(headers)})
 
 
 def scores(run: Run, view: View) -> Iterator[pa.RecordBatch]:

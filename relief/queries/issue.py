@@ -7,8 +7,9 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from relief.queries.recent import completeness, recent_counts, recorded
-from relief.queries.view import View, complete_through, period_end, period_start
+from relief.queries.recent import completeness, recent_counts
+from relief.queries.recorded import recorded_share
+from relief.queries.view import View, complete_through, period_start
 from relief.stats.decomposition import split_change
 from relief.stats.intervals import divide, proportion
 from relief.store.runs import Run
@@ -32,9 +33,11 @@ def by_month(run: Run, view: View) -> pd.DataFrame:
     table = months.tail(MONTHS_SHOWN).merge(counts, how="left").fillna(0)
     month_ends = table["month"] + pd.offsets.MonthEnd()
     partial = (month_ends > pd.Timestamp(complete_through(run))) | (table.pop("covered") < NEARLY_WHOLE)
-    unrecorded = [period_end(run, period) for period in np.flatnonzero(recorded(run, view) < NEARLY_WHOLE).tolist()]
-    partial |= table["month"].isin(pd.DatetimeIndex(unrecorded).to_period("M").to_timestamp())
-    return table.assign(complete=~partial, mature=table.pop("split") != "recent")
+    seen = np.array(
+        [recorded_share(run, view, first, last) for first, last in zip(table["month"], month_ends, strict=True)]
+    )
+    table, partial = table[seen > 0], (partial | (seen < 1))[seen > 0]
+    return table.assign(complete=~partial, mature=table["split"] != "recent").drop(columns="split")
 
 
 @dataclass
@@ -68,7 +71,7 @@ def change(run: Run, view: View) -> Change | None:
 
 
 def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
-    """Up to 90 days either side of a fix, as far as the data is complete."""
+    """Up to 90 days either side of a fix, as far as the data is complete and the filter can see all of it."""
     first = max(fixed - timedelta(FIX_DAYS), run.manifest.data_start)
     last = min(fixed + timedelta(FIX_DAYS - 1), complete_through(run))
     sides = {"Before": (first, min(fixed - timedelta(1), last)), "After": (max(fixed, first), last)}
@@ -81,6 +84,7 @@ def around_fix(run: Run, view: View, fixed: date) -> pd.DataFrame:
         ).assign(days=days)
         for side, (since, through) in sides.items()
         if (days := run.manifest.date_coverage.days_covered(since, through))
+        and recorded_share(run, view, since, through) == 1
     ]
     if not rows:
         return pd.DataFrame()

@@ -1,6 +1,7 @@
 """The ranking of issues by the relief that they are expected to bring."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -75,9 +76,9 @@ def _expected(run: Run, view: View, counts: Counts, origin: int) -> tuple[np.nda
 def with_dollars(run: Run, view: View, assumed: Mapping[str, float]) -> pd.DataFrame:
     """The ranking, priced where there is a basis: the last year's own amounts, or else an amount for the product.
 
-    Without any basis the dollar columns are left out.
+    Without any basis the dollar columns are left out. A filter by dimension changes no price, as it changes no score.
     """
-    table, issues = ranking(run, view), recent_counts(run, view)
+    table, issues = ranking(run, view), recent_counts(run, replace(view, where=()))
     if not assumed and not issues["amounts"].any():
         return table
     paid = issues.keys.assign(cases=issues.total("amounts", 0, YEAR), paid=issues.total("amount", 0, YEAR))

@@ -1,14 +1,14 @@
 """The recent counts behind the ranking and the tests for change."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 import pandas as pd
 
 from relief.domain.fields import ISSUE, SUB_ISSUE
-from relief.queries.view import View, period_start
-from relief.store import counts
+from relief.queries.recorded import recorded_share, unrecorded
+from relief.queries.view import View, period_end, period_start
 from relief.store.runs import Run
 
 MEASURES = {
@@ -16,7 +16,6 @@ MEASURES = {
     "scores": "complaints * serving_score",
     "open_scores": "(complaints - closed) * serving_score",
 }
-NEARLY_ALL = 0.98
 
 
 @dataclass
@@ -64,32 +63,7 @@ def _by_issue(run: Run, population: View) -> Counts:
 
 def completeness(run: Run, view: View) -> np.ndarray:
     """How much of each period the view can see. Complaints from a file without its dimension are missing from it."""
-    return np.array(run.manifest.completeness) * recorded(run, view)
-
-
-def recorded(run: Run, view: View) -> np.ndarray:
-    """The share of each period's complaints that came from files with every dimension that the view filters by."""
-    dimensions = tuple(dimension for dimension, _ in view.where)
-    sources = [source for source in run.manifest.reconciliation.in_use if not source.text_only]
-    if all(set(dimensions) <= set(source.dimensions or []) for source in sources):
-        return np.ones(len(run.manifest.completeness))
-    return _recorded(run, replace(view.population, where=()), dimensions)
-
-
-@lru_cache(maxsize=32)
-def _recorded(run: Run, population: View, dimensions: tuple[str, ...]) -> np.ndarray:
-    share = np.ones(len(run.manifest.completeness))
-    slices = "FROM slices WHERE list_contains($dimensions, dimension) GROUP BY 1 HAVING count(*) = len($dimensions)"
-    rows = run.query(
-        f"""SELECT {counts.period_of(run.manifest.data_end)} AS period,
-                   avg((slice_id IN (SELECT slice_id {slices}))::INT) AS share
-            FROM {population.complaints} WHERE received BETWEEN $since AND $through GROUP BY period""",
-        population.parameters
-        | {
-            "dimensions": list(dimensions),
-            "since": period_start(run, len(share) - 1),
-            "through": run.manifest.data_end,
-        },
-    )
-    share[rows["period"]] = rows["share"].mask(rows["share"] >= NEARLY_ALL, 1)
-    return share
+    shares = np.array(run.manifest.completeness)
+    if unrecorded(run, view).any():
+        shares *= [recorded_share(run, view, period_start(run, n), period_end(run, n)) for n in range(len(shares))]
+    return shares

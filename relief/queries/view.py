@@ -117,24 +117,30 @@ def options(run: Run, name: str) -> list[str]:
     """The values that a dimension or a field of the form takes in this run, sorted."""
     if name in FORM:
         return run.labels([name])[name].tolist()
-    return run.values(name) if name in run.manifest.dimensions else []
+    return run.values(name)
 
 
 def spelled(run: Run, name: str, typed: str) -> str:
     """A typed product, company or dimension value as the run spells it."""
-    return labels.find(name, typed, pd.Series(options(run, name)))
+    return labels.find(name, typed, pd.Series(options(run, name)), labels.key if name in FORM else labels.value_key)
+
+
+def find_dimension(run: Run, typed: str) -> str:
+    """A typed dimension's name as the run spells it."""
+    known = {squash(name): name for name in run.manifest.dimensions}
+    if name := known.get(squash(dimension_name(typed))):
+        return name
+    has = f"It has: {', '.join(known.values())}." if known else "It has none."
+    raise ReliefError(f'This run has no dimension "{typed}". {has} {run.manifest.dimensions_note()}'.strip())
 
 
 def parse_where(run: Run, conditions: Iterable[str]) -> Where:
     """From texts such as state=CA. Two values of one dimension mean either."""
-    known = {squash(name): name for name in run.manifest.dimensions}
     chosen: dict[str, list[str]] = {}
     for condition in conditions:
         typed, _, value = condition.partition("=")
-        if not value:
+        if not value or typed.rstrip().endswith(("!", "<", ">", "~")):
             raise ReliefError(f'Write --where as DIMENSION=VALUE, as in state=CA, and not as "{condition}".')
-        if not (name := known.get(squash(dimension_name(typed)))):
-            has = f"It has: {', '.join(known.values())}." if known else "It has none."
-            raise ReliefError(f'This run has no dimension "{typed}". {has} {run.manifest.dimensions_note()}'.strip())
+        name = find_dimension(run, typed)
         chosen.setdefault(name, []).append(spelled(run, name, value))
     return tuple((name, tuple(dict.fromkeys(values))) for name, values in chosen.items())

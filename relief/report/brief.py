@@ -31,7 +31,7 @@ def _top_issues(run: Run, view: View, table: pd.DataFrame) -> Blocks:
     yield Text(f"{view.describe(run)}. The totals cover every issue in view.")
     stale = approval.staleness(run, rules.load(rules.Operations).stale_after_days)
     yield from (Text(warning, "warning") for warning in (stale, approval.held_notice()) if warning)
-    yield from conduct.missing_days(run, view)
+    yield from conduct.missing_data(run, view)
     yield conduct.headline(view, table)
     columns = [*conduct.leading_columns(view, table), "complaints", "relief_rate"]
     yield Table("ranking", conduct.annotated(run, view, table), columns, limit=TOP)

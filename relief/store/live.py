@@ -6,7 +6,8 @@ from relief import rules
 from relief.domain.constants import METADATA
 from relief.errors import ReliefError
 from relief.store import journal, pointer
-from relief.store.runs import Run, UnreadableRunError, open_run, run_ids
+from relief.store.manifest import Manifest
+from relief.store.runs import Run, UnreadableRunError, manifest_of, open_run, run_ids
 
 
 def live_id() -> str | None:
@@ -31,7 +32,22 @@ def held_runs() -> dict[str, str]:
     if held.empty:
         return {}
     newest_published, kept = max(_ever_published(), default=""), run_ids()
-    return {row.run: row.reason for row in held.itertuples() if row.run > newest_published and row.run in kept}
+    reasons = {row.run: row.reason for row in held.itertuples() if row.run > newest_published and row.run in kept}
+    for run_id, reason in reasons.items():
+        with suppress(UnreadableRunError):  # The live run may have moved since this one was held.
+            reasons[run_id] = " ".join(
+                [reason, *(new for new in _stale_base(manifest_of(run_id)) if new not in reason)]
+            )
+    return reasons
+
+
+def _stale_base(manifest: Manifest) -> list[str]:
+    if manifest.built_on in (None, live_id()):
+        return []
+    return [
+        f"It was built on run {manifest.built_on}, which is no longer live, so publishing it would undo what was done "
+        "since. Refresh again to build on the live run."
+    ]
 
 
 def hold_reasons(run: Run) -> list[str]:
@@ -39,11 +55,7 @@ def hold_reasons(run: Run) -> list[str]:
     reasons = []
     if run.id not in _ever_published():
         reasons += run.manifest.reconciliation.concerns
-        if (began := run.manifest.built_on) and began != live_id():
-            reasons.append(
-                f"It was built on run {began}, which is no longer live, so publishing it would undo what was done "
-                "since. Refresh again to build on the live run."
-            )
+        reasons += _stale_base(run.manifest)
     with suppress(UnreadableRunError):  # An unreadable live run gives nothing to compare with.
         if not (live := open_run(live_id() or "")).manifest.generated:
             reasons += _regressions(run, live)

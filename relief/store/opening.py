@@ -22,7 +22,7 @@ class UnreadableRunError(ReliefError):
 
 
 def attach(con: sql.Connection, path: Path) -> Manifest:
-    """Attach a run's file as the database `file`, and return its manifest. That keeps the format it was written in."""
+    """Attach a run's file as the database `file`, and return its manifest, upgraded but for its `format`."""
     con.execute(f"ATTACH {sql.quoted(path)} AS file (READ_ONLY, TYPE duckdb)")
     stored = json.loads(sql.one(con, "SELECT json FROM file.manifest"))
     if stored["format"] > FORMAT:
@@ -35,7 +35,7 @@ def attach(con: sql.Connection, path: Path) -> Manifest:
     return Manifest.model_validate(stored | {"rules": rules.from_stored(stored["rules"])})
 
 
-def expose(con: sql.Connection, manifest: Manifest, schema: str) -> set[str]:
+def create_views(con: sql.Connection, manifest: Manifest, schema: str) -> set[str]:
     """Give `schema` a view of the attached run for each declared table, and return the tables that the run lacks."""
     columns: dict[str, set[str]] = defaultdict(set)
     for table, column in con.sql(STORED_COLUMNS).fetchall():

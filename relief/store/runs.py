@@ -46,7 +46,7 @@ class Run:
             self.rules = self.manifest.rules
             self.require_intact()
             cursor.execute("SET GLOBAL parquet_metadata_cache = true")
-            self.lacks = opening.expose(cursor, self.manifest, "main")
+            self.lacks = opening.create_views(cursor, self.manifest, "main")
             """The declared tables that the run has no data for, and which read as empty."""
             tables.create_views(cursor, self.manifest.request.as_of, self.rules.model.maturity.days)
 

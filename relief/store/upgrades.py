@@ -8,6 +8,7 @@ A step describes formats that are released, so it never changes, and it takes no
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import Any
 
 Json = dict[str, Any]
@@ -39,7 +40,7 @@ def _manifest_2(manifest: Json) -> Json:
 
 
 def _source_2(number: int, source: Json, manifest: Json) -> Json:
-    """Format 1 kept no account of a file from an earlier refresh, and no order among such files."""
+    """Format 1 marked a file from an earlier refresh as `carried`, and kept no account of it."""
     account = {"at": manifest["created"], "who": manifest["started_by"], "read": source["read"]}
     for entry in manifest["reconciliation"]["left_out"]:
         if entry["source"] == source["name"]:
@@ -48,10 +49,21 @@ def _source_2(number: int, source: Json, manifest: Json) -> Json:
     return source | {
         "number": number,
         "first_version": number,
-        "arrival": 0 if source["carried"] else 1,
+        "arrival": _arrival_2(number, source, manifest),
         "just_read": not source["carried"],
         "accounts": [] if source["carried"] else [account],
     }
+
+
+def _arrival_2(number: int, source: Json, manifest: Json) -> int:
+    """Format 1 listed the last refresh's files, then earlier adds from newest to oldest, then the first files.
+
+    Those, and all from a watched folder, count as added together. That is how format 1 merged them.
+    """
+    sources, watched = manifest["reconciliation"]["sources"], manifest["request"]["watched"]
+    if not source["carried"]:
+        return len(sources) + 1
+    return 0 if any(PurePath(source["path"] or "").is_relative_to(path) for path in watched) else len(sources) - number
 
 
 _BIAS = "SELECT * RENAME (gap AS calibration_bias, gap_low AS calibration_bias_low, gap_high AS calibration_bias_high)"
@@ -60,17 +72,18 @@ _LOOKUPS_2 = {
     "text_ids": """
         SELECT *, row_number() OVER (PARTITION BY text_id) = 1 AS is_first
         FROM (SELECT source, row, md5_number_lower(narrative) AS text_id FROM {narratives})""",
-    "words": """
+    # Format 1 numbered an outcome word afresh for each file.
+    "response_ids": """
         SELECT *, min(response_id) OVER (PARTITION BY response) AS first_id
         FROM {responses} JOIN (SELECT DISTINCT response_id, status FROM {history}) USING (response_id)""",
 }
 _TABLES_2 = {
     "records": """
-        SELECT h.* REPLACE (first_id AS response_id), 0 AS segment, 0 AS slice_id, text_id
-        FROM {history} h JOIN {words} USING (response_id) LEFT JOIN {text_ids} USING (source, row)""",
+        SELECT h.* REPLACE (first_id AS response_id, coalesce(late, false) AS late),
+               0 AS segment, 0 AS slice_id, text_id
+        FROM {history} h JOIN {response_ids} USING (response_id) LEFT JOIN {text_ids} USING (source, row)""",
     "narratives": "FROM {narratives} JOIN (FROM {text_ids} WHERE is_first) USING (source, row)",
-    "responses": "FROM {words} WHERE response_id = first_id",
-    "sources": "SELECT *, if(carried, 0, 1) AS arrival, source AS first_version FROM {sources}",
+    "responses": "FROM {response_ids} WHERE response_id = first_id",
     "cutoffs": """
         SELECT DISTINCT model, cutoff, serving_cutoff FROM {form_scores}
         UNION

@@ -12,7 +12,7 @@ from relief.domain.constants import DEFAULT_WINDOW, WINDOWS
 from relief.domain.fields import ISSUE, NOT_STATED
 from relief.errors import ReliefError
 from relief.queries.ranking import ordered, ranking, with_dollars
-from relief.queries.view import View, options, spelled
+from relief.queries.view import View, find_dimension, options, spelled
 from relief.store.runs import Run
 from relief.ui import url_state
 from relief.ui.page import script
@@ -20,7 +20,7 @@ from relief.ui.render import literal
 from relief.ui.url_state import kept, number, one_of
 
 MAX_AMOUNT = 10**9
-DIMENSION_WIDTH = 130
+DIMENSION_WIDTH = 165
 SWITCH = one_of([True])
 
 
@@ -31,12 +31,22 @@ def choose_view(run: Run, *, window: bool = True) -> View:
         days = st.selectbox("Window", WINDOWS, 0, "{} days".format, width=120, **kept("window", one_of(WINDOWS), days))
     product = _choose(run, "product", "product", "All products")
     company = _choose(run, "company", "company", "All companies")
-    linked = [name for key in url_state.choices() if (name := url_state.dimension_of(key))]
+    _respell_dimensions(run)
     chosen = {
-        name: _choose(run, name, url_state.key_of(name), "All", DIMENSION_WIDTH)
-        for name in dict.fromkeys(run.manifest.dimensions + linked)
+        name: _choose(run, name, url_state.key_of(name), "All", DIMENSION_WIDTH) for name in run.manifest.dimensions
     }
     return View(days, product, company, where=tuple((name, (value,)) for name, value in chosen.items() if value))
+
+
+def _respell_dimensions(run: Run) -> None:
+    """A link may name a dimension in another case, or one that this run lacks, which is dropped with a warning."""
+    for key, value in list(url_state.choices().items()):
+        if (name := url_state.dimension_of(key)) and name not in run.manifest.dimensions:
+            url_state.choose(key, None)
+            try:
+                url_state.choose(url_state.key_of(find_dimension(run, name)), value)
+            except ReliefError as error:
+                st.warning(literal(f"The page is not filtered to {value}. {error}"))
 
 
 def _choose(run: Run, name: str, key: str, everything: str, width: int | Literal["stretch"] = "stretch") -> str | None:

@@ -46,7 +46,9 @@ def test_filters_on_dimensions_follow_the_reader_and_live_in_the_address(complai
     click(tab, "Breakdown", "tab")
     expect(tab.locator(".heatmap-label").get_by_text("WY")).to_be_visible()
     visit(tab, f"{url}/?channel=Web")
-    sees(tab, "This run has no channel named Web")
+    sees(tab, 'This run has no dimension "channel"')
+    visit(tab, f"{url}/?where+MODEL=quillon+savings&state=CA")
+    sees(tab, expected)
 
 
 def test_a_format_1_home_opens_on_every_page(format_1_home, serve, visitor):

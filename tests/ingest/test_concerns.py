@@ -54,6 +54,8 @@ WRONG = {
     "no IDs to match": lambda frame: autumn(frame).drop(columns=ID),
     "Their IDs are different": lambda frame: renumbered(autumn(frame)),
     "in the future": lambda frame: december(frame).assign(**{RECEIVED: frame[RECEIVED] + pd.DateOffset(years=60)}),
+    "has never had as its issue": lambda frame: december(frame).assign(Issue=frame["Sub-product"]),
+    "There are no IDs to match": lambda frame: autumn(frame).assign(**{ID: frame[ID].mask(frame.index % 100 == 0)}),
     "The issue is blank": lambda frame: december(frame).assign(Issue=""),
     "It blanks the state": lambda frame: autumn(frame).assign(State=""),
     "changes the outcome of": lambda frame: autumn(frame).replace(EXPLAINED, RELIEF),
@@ -61,8 +63,8 @@ WRONG = {
     "changes the date received": lambda frame: autumn(frame).assign(
         **{RECEIVED: frame[RECEIVED] - pd.Timedelta(days=1)}
     ),
-    "name a company that the history has never had": lambda frame: december(frame).assign(Company="Other Bank"),
-    "name a product that the history has never had": lambda frame: december(frame).assign(Product="Baggage"),
+    "has never had as its company": lambda frame: december(frame).assign(Company="Other Bank"),
+    "has never had as its product": lambda frame: december(frame).assign(Product="Baggage"),
     "the history's pace would bring": lambda frame: december(frame).query("Product == 'Mortgage'"),
     "where the history's pace": lambda frame: another_draw("2026-12-01", "2026-12-31", 60_000),
     "for which the history already had": lambda frame: another_draw("2026-03-01", "2026-05-31"),
@@ -125,6 +127,33 @@ def test_another_spelling_of_the_company_is_named_and_a_rename_mends_it(complain
     )
     add(extract)
     assert status()["complaints"] == (complaints["Company"] == "Quillon Savings").sum()
+
+
+def test_a_week_in_the_wrong_year_is_held(complaints):
+    earlier = complaints.assign(**{RECEIVED: complaints[RECEIVED] - pd.DateOffset(years=1)})
+    refresh(between(earlier, "2024-01-01", "2025-11-30"))
+    assert "Check the year of its dates" in add(between(complaints, "2026-12-01", "2026-12-07"))
+
+
+def test_a_file_about_one_product_does_not_drop_the_others_unseen(complaints):
+    refresh(complaints)
+    assert "products that the files do not have" in add(
+        december(complaints).query("Product == 'Mortgage'"), "--drop-missing"
+    )
+    assert status()["complaints"] == len(complaints)
+
+
+def test_a_schedule_does_not_bring_back_a_file_that_was_rolled_back(complaints, tmp_path):
+    (folder := tmp_path / "extracts").mkdir()
+    write(folder / "history.csv", between(complaints, "2025-01-01", "2026-11-30"))
+    relief("refresh", folder)
+    write(folder / "december.csv", december(complaints))
+    assert "is live" in relief("refresh")
+    add(autumn(complaints).drop(columns=ID))
+    relief("runs", "rollback")
+    assert "which is no longer live" in relief("status")
+    assert "december.csv was part of run" in relief("refresh")
+    assert status()["data_end"] == "2026-11-30"
 
 
 def test_a_refresh_does_not_undo_a_rollback_made_while_it_ran(complaints, monkeypatch):

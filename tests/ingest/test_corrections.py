@@ -84,6 +84,38 @@ def test_a_correction_in_a_watched_folder_outlasts_any_number_of_repeats(
         assert live.live_run().manifest.segments == segments
 
 
+def test_a_repeat_loses_nothing_when_a_folders_files_are_overwritten_or_tidied_away(complaints, refunded, tmp_path):
+    (folder := tmp_path / "extracts").mkdir()
+    write(folder / "history.csv", between(complaints, "2025-01-01", "2026-10-31"))
+    relief("refresh", folder)
+    for month, corrections in {"2026-11-30": refunded[:30], "2026-12-31": refunded[30:]}.items():
+        write(folder / "latest.csv", between(complaints, month[:8] + "01", month))
+        write(folder / "corrections.csv", corrections)
+        assert "is live" in relief("refresh")
+    (folder / "history.csv").unlink()
+    relief("refresh")
+    assert (len(stored()), stored().loc[refunded[ID], "outcome"].sum()) == (len(complaints), 40)
+
+
+def test_a_list_of_corrections_read_with_what_it_corrects_is_refused_and_not_lost(complaints, refunded, tmp_path):
+    files = write(tmp_path / "all.csv", complaints), write(tmp_path / "fixes.csv", refunded)
+    assert "fixes.csv and all.csv disagree on 40 complaints" in relief("check", *files, fails=True)
+
+
+def test_a_second_system_with_the_same_numbers_product_and_month_overwrites_nothing(complaints):
+    cards = complaints.query("Product == 'Credit card'")
+    refresh(complaints)
+    taken, others = between(cards, "2026-12-01", "2026-12-20")[ID][:15], between(cards, "2026-12-21", "2026-12-31")[:15]
+    assert "15 new, 0 updated" in add(others.assign(**{ID: taken.to_numpy()}))
+
+
+def test_reading_a_file_again_does_not_revive_a_complaint_that_was_moved_and_relabelled(complaints, may, home):
+    refresh(complaints)
+    may.iloc[:2, [may.columns.get_loc(RECEIVED), may.columns.get_loc("Issue")]] = pd.Timestamp("2026-09-01"), "Appeal"
+    assert "0 new, 2 updated" in add(may)
+    assert "0 new, 0 updated" in relief("refresh", home / "inputs" / "complaints.csv", "--add")
+
+
 def test_an_older_export_never_reopens_or_relabels_a_closed_complaint(complaints, may):
     refresh(complaints)
     before = stored()

@@ -1,5 +1,7 @@
 """Dimensions filter and explain. They never move a score."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,7 +119,12 @@ def test_a_dimension_that_only_newer_files_have_is_no_rise(complaints):
     run, view = live.live_run(), View(where=(("channel", ("Web",)),))
     assert ranking(run, view)["expected_relief"].sum() == pytest.approx(whole, rel=0.1)
     assert export("movers", "--where", "channel=Web").empty
-    assert "Only about 33% of the last 180 days" in next(conduct.missing_days(run, view)).text
+    assert (
+        f"{(complaints[RECEIVED] <= '2026-11-01').sum():,} complaints, received"
+        in next(conduct.missing_data(run, view)).text
+    )
+    assert issue.by_month(run, view)["month"].dt.month.tolist() == [11, 12]
+    assert issue.around_fix(run, view, date(2026, 11, 10))["side"].tolist() == ["After"]
     assert stored()["channel"].count() == (complaints[RECEIVED] > "2026-11-01").sum()
 
 
@@ -127,6 +134,7 @@ def test_a_dimension_that_only_newer_files_have_is_no_rise(complaints):
         (["ranking", "--where", "branch=A"], 'no dimension "branch". It has: state, channel.'),
         (["ranking", "--where", "state=CAA"], 'No state is named "CAA". Did you mean: "CA"'),
         (["ranking", "--where", "CA"], "DIMENSION=VALUE"),
+        (["ranking", "--where", "state!=CA"], "DIMENSION=VALUE"),
         (["gates", "--where", "state=CA"], "--where is for: ranking, movers, complaints"),
     ],
 )
@@ -134,10 +142,26 @@ def test_a_filter_that_cannot_apply_is_refused(arguments, message, sample_run):
     assert message in relief("export", *arguments, fails=True)
 
 
-@pytest.mark.parametrize("header", ["Product", "Tags", "Paid", "Consumer complaint narrative", "Status"])
+@pytest.mark.parametrize("header", ["Product", "Tags", "Paid", "Consumer complaint narrative", "?"])
 def test_a_column_has_one_role(header, tmp_path):
     set_rules("columns", columns={"Paid": "amount"}, dimensions=[header])
     assert f"dimensions: '{header}'" in relief("check", write(tmp_path / "a.csv", as_csv()), fails=True)
+
+
+def test_codes_that_a_spreadsheet_rewrote_are_one_value_and_any_name_will_do(complaints):
+    set_rules("columns", dimensions=["Status", "Complaints"])
+    refresh(complaints.assign(Status="007", Complaints="NA"))
+    assert "0 updated" in add(complaints[:500].assign(Status=7.0, Complaints="NA"))
+    listed = export("complaints", "--where", "status=7", "--where", "complaints=na")
+    assert (len(listed), listed["Status (dimension)"].nunique()) == (len(complaints), 1)
+    table = list(by_dimension(live.live_run(), View(issue="Fees or interest"), "Complaints"))[-1].shown
+    assert table.columns.is_unique
+
+
+def test_a_filter_changes_no_price(complaints):
+    set_rules("columns", columns={"Paid": "amount"})
+    refresh(complaints.assign(Paid=np.where(complaints[RESPONSE] == RELIEF, 40, 0)))
+    assert export("ranking", "--where", "state=WI")["dollars_per_case"][0] == 40
 
 
 def test_only_dimensions_with_values_are_offered_and_a_misspelt_one_is_named(tmp_path):

@@ -68,6 +68,20 @@ def test_a_format_1_home_can_be_added_to_rolled_back_and_pruned(format_1_home):
     pd.testing.assert_frame_equal(stored(), before)
 
 
+def test_the_files_of_a_format_1_history_keep_the_order_in_which_they_were_added():
+    paths = {
+        "/in/fourth.csv": False,
+        "/in/third.csv": True,
+        "/in/second.csv": True,
+        "/all/a.csv": True,
+        "/all/b.csv": True,
+    }
+    sources = [{"path": path, "carried": carried} for path, carried in paths.items()]
+    manifest = {"reconciliation": {"sources": sources}, "request": {"watched": ["/all"]}}
+    fourth, third, second, *first = (upgrades._arrival_2(*each, manifest) for each in enumerate(sources))
+    assert fourth > third > second > first[0] == first[1]
+
+
 def test_an_upgrade_of_the_journal_that_stops_halfway_changes_nothing(format_1_home, monkeypatch):
     before = journal_rows(format_1_home)
     monkeypatch.setitem(upgrades.JOURNAL_STEPS, 1, [*upgrades.JOURNAL_STEPS[1], "not SQL"])

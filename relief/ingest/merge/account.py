@@ -11,6 +11,7 @@ from relief.errors import ReliefError
 from relief.ingest.clean.dates import latest_possible
 from relief.ingest.formats.source_table import HeaderReader
 from relief.ingest.merge import changes
+from relief.ingest.merge.identity import HAS_ID
 from relief.ingest.merge.rows import OTHER_COMPANIES
 from relief.ingest.merge.state import Merge
 from relief.store import tables
@@ -101,6 +102,16 @@ def _stored_notes(merge: Merge) -> list[str]:
         ),
         "Rows that were last changed before the stored version was, and do not correct it": (
             "FROM revised WHERE one.updated < other.updated AND NOT wins"
+        ),
+        "Complaints that lose their relief but keep an amount, which is not counted, as the files have no amounts": (
+            "FROM edits WHERE before.outcome = 'relief' AND after.outcome != 'relief' AND after.amount > 0 "
+            "AND one.amount IS NULL"
+        ),
+        "Stored complaints that are dropped, as these files replace the history and do not have them": (
+            f"FROM absent WHERE {not merge.adding}"
+        ),
+        "Stored rows without IDs that are replaced by their own file, which was read again": (
+            f"FROM absent WHERE must_match AND NOT {HAS_ID} AND {merge.adding} AND filing_id NOT IN (FROM unwanted)"
         ),
         "Stored complaints dated in the future, which are taken out of the history": (
             f"FROM absent WHERE received > '{latest_possible()}'"

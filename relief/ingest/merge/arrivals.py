@@ -24,6 +24,8 @@ def place_sources(read: list[Source], earlier: list[Source], *, adding: bool, re
             kept = same.model_dump(include={"number", "arrival", "first_version", "drops_missing"})
             sources[same.number] = source.model_copy(update=kept | {"accounts": same.accounts})
             numbers.append(same.number)
+            for twin in (old for old in in_use if old is not same and old.content == same.content):
+                twin.replaced = True  # Format 1 listed a file again each time that it was read.
             continue
         number = len(sources)
         versions = [old for old in in_use if (repeating or not adding) and _is_newer_version(source, old)]

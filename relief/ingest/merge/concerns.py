@@ -12,26 +12,52 @@ from relief.domain.reconciliation import DUPLICATE, LeftOut
 from relief.domain.sources import Source
 from relief.ingest.merge import versions
 from relief.ingest.merge.overlap import overlaps
-from relief.ingest.merge.population import another_population
+from relief.ingest.merge.population import ENOUGH, another_population
 from relief.ingest.merge.rows import EMPTY, OTHER_COMPANY, Rows
 from relief.ingest.merge.state import Merge
+from relief.ingest.plan import Plan
 
 MANY = 50
 """Fewer changes than this may be honest corrections, whatever share of a short extract they are."""
 
 
-def find_concerns(merge: Merge, rows: Rows, left_out: dict[int, list[LeftOut]], *, repeating: bool) -> list[str]:
-    concerns = [*_other_spellings(merge, rows), *overlaps(merge)]
+def find_concerns(merge: Merge, rows: Rows, left_out: dict[int, list[LeftOut]], plan: Plan) -> list[str]:
+    concerns = [*_other_spellings(merge, rows), *overlaps(merge), *_rolled_back(merge, plan), *_dropped_products(merge)]
     for source in merge.fresh:
         concerns += _set_aside(merge, source, left_out.get(source.number, []))
     concerns += _blank_labels(merge, rows)
     if merge.previous and merge.fresh:
         concerns += [*_rewritten(merge), *_erased(merge)]
         # Naming wholly new files without adding is how an owner changes the population on purpose.
-        continuing = merge.adding or repeating or len(merge.just_read) > len(merge.fresh)
+        continuing = merge.adding or plan.repeating or len(merge.just_read) > len(merge.fresh)
         if continuing and not concerns:  # Any of the faults above would distort the population too, and says more.
             concerns += another_population(merge, merge.previous)
     return concerns
+
+
+def _rolled_back(merge: Merge, plan: Plan) -> Iterator[str]:
+    abandoned = plan.rolled_back()
+    for source in (source for source in merge.fresh if source.sha256 in abandoned):
+        yield (
+            f"{merge.names[source.number]} was part of run {abandoned[source.sha256]}, which was rolled back. If the "
+            "file was the reason, take it out of the folder or replace it."
+        )
+
+
+def _dropped_products(merge: Merge) -> Iterator[str]:
+    """A file about some products says nothing of the others, whose complaints it would drop as missing."""
+    if not merge.request.drop_missing:
+        return
+    count, product = merge.con.sql("""
+        SELECT count(*), mode(product) FROM absent JOIN filing_labels USING (filing_id)
+        ANTI JOIN (FROM filing_labels SEMI JOIN filing_codes USING (filing_id)) USING (product)
+        WHERE dropped AND missing_from IS NOT NULL
+    """).fetchall()[0]
+    if count >= ENOUGH:
+        yield (
+            f'It drops {count:,} complaints about products that the files do not have at all, such as "{product}". If '
+            "those come from another source, add the files without dropping what is missing."
+        )
 
 
 def _set_aside(merge: Merge, source: Source, left_out: list[LeftOut]) -> Iterator[str]:
@@ -111,7 +137,10 @@ def _rewritten(merge: Merge) -> Iterator[str]:
             f"change the outcome of {outcomes:,} others."
         )
     if dates > max(MANY, limit * stored):
-        yield f"It changes the date received of {dates:,} complaints, out of {stored:,}. Check its date and ID columns."
+        yield (
+            f"It changes the date received of {dates:,} complaints, out of {stored:,}. Check its date and ID columns. "
+            "If it is from another system that uses the same numbers, give its IDs a prefix."
+        )
 
 
 def _erased(merge: Merge) -> Iterator[str]:

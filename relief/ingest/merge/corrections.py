@@ -1,7 +1,8 @@
 """Set the files just read against the stored history.
 
-It writes `added` (complaints not stored before), `revised` (stored ones that the files word differently, with the
-`result`) and `absent` (stored ones that the files lack, and whether they are `dropped`). All others stay as they are.
+It writes `added` (complaints not stored before), `revised` (stored ones that the files have otherwise) and `absent`
+(stored ones that the files lack, and whether they are `dropped`). All others stay as they are. In a pair of records,
+`one` is from the files, `other` is stored, and `result` is what the history will hold.
 """
 
 from datetime import timedelta
@@ -15,7 +16,7 @@ from relief.ingest.merge.identity import HAS_ID, IDENTITY
 from relief.ingest.merge.state import Merge
 from relief.store import tables
 
-ARCHIVE_ONLY, DROPPED_LATER = "only in the narrative archive", "dropped as missing from a later file"
+ARCHIVE_ONLY, DROPPED_LATER = "only in the narrative archive", "dropped earlier as missing (roll back to undo that)"
 
 STORED = tables.CURRENT_RECORDS.format("memory.previous.")
 
@@ -26,31 +27,38 @@ _KEY = f"hash({versions.digest('r')}, if({HAS_ID}, NULL, first_version), if({HAS
 COMPARED = f"""
 CREATE TEMP TABLE compared AS
 SELECT read.source, read.row, stored.source AS other_source, stored.row AS other_row
-FROM (SELECT source, row, {_KEY} AS key FROM candidates r JOIN sources USING (source)) read
-FULL JOIN (SELECT source, row, {_KEY} AS key FROM stored r JOIN sources USING (source) WHERE in_reach) stored
+FROM (SELECT source, row, {_KEY} AS key FROM {{read}} r JOIN sources USING (source)) read
+FULL JOIN (SELECT source, row, {_KEY} AS key FROM stored r JOIN sources USING (source) WHERE in_scope) stored
     USING (key);
 CREATE TEMP TABLE identical AS
 SELECT source, other_source, count(*) AS pairs FROM compared WHERE source IS NOT NULL AND other_source IS NOT NULL
 GROUP BY ALL;
-CREATE TEMP TABLE arriving AS
-FROM candidates SEMI JOIN (FROM compared WHERE other_source IS NULL) USING (source, row);
-CREATE TEMP TABLE waiting AS
+CREATE TEMP TABLE unequal_read AS
+FROM {{read}} SEMI JOIN (FROM compared WHERE other_source IS NULL) USING (source, row);
+CREATE TEMP TABLE unequal_stored AS
 FROM stored SEMI JOIN (SELECT other_source AS source, other_row AS row FROM compared WHERE compared.source IS NULL)
     USING (source, row)
 UNION ALL
-FROM (FROM stored WHERE NOT in_reach AND {HAS_ID})
-SEMI JOIN (SELECT {IDENTITY} AS id FROM arriving WHERE {HAS_ID}) ON {IDENTITY} = id;
+FROM (FROM stored WHERE NOT in_scope AND {HAS_ID})
+SEMI JOIN (SELECT {IDENTITY} AS id FROM unequal_read WHERE {HAS_ID}) ON {IDENTITY} = id;
 DROP TABLE compared
 """
 SAME_ID = f"""
 SELECT segment, {versions.packed("a")} AS one, {versions.packed("w")} AS other
-FROM (SELECT *, {IDENTITY} AS id FROM arriving WHERE {HAS_ID}) a
-JOIN (SELECT *, {IDENTITY} AS id FROM waiting WHERE {HAS_ID}) w USING (id)
+FROM (SELECT *, {IDENTITY} AS id FROM unequal_read WHERE {HAS_ID}) a
+JOIN (SELECT *, {IDENTITY} AS id FROM unequal_stored WHERE {HAS_ID}) w USING (id)
+"""
+# A file that is read again has had its rows judged. If one of them is not stored, a later file corrected it.
+ALREADY_JUDGED = """
+UPDATE judged SET same = true FROM sources s, sources other_s
+WHERE s.source = one.source AND other_s.source = other.source AND other_s.arrival >= s.arrival
+  AND NOT list_contains($fresh, one.source)
 """
 _BOTH_TIMED = "if(one.updated IS NOT NULL AND other.updated IS NOT NULL, {}.updated, NULL)"
-_OURS = versions.standing("s", "r", _BOTH_TIMED.format("one"), "coalesce(first_sent, s.arrival)")
-_THEIRS = versions.standing("other_s", "other_r", _BOTH_TIMED.format("other"), "other_s.arrival")
+_OF_ONE = versions.precedence("s", "r", _BOTH_TIMED.format("one"), "coalesce(first_sent, s.arrival)")
+_OF_OTHER = versions.precedence("other_s", "other_r", _BOTH_TIMED.format("other"), "other_s.arrival")
 # Where two sources number alike, one row may resemble two stored complaints. The closer one is taken.
+# Files that replace the history take nothing from it, so there the winner is also its own `loser`.
 MATCHED = f"""
 CREATE TEMP TABLE matched AS
 WITH earlier_versions AS (
@@ -62,11 +70,11 @@ WITH earlier_versions AS (
 )
 SELECT *, if(wins, one, other) AS winner, if(wins AND $adding, other, one) AS loser FROM (
     SELECT closest.*, first_sent,
-           NOT $adding OR {_OURS} >= {_THEIRS} AS wins
+           NOT $adding OR {_OF_ONE} > {_OF_OTHER} OR {_OF_ONE} = {_OF_OTHER} AND one.source = other.source AS wins
     FROM (
         FROM judged WHERE same
-        QUALIFY row_number() OVER (PARTITION BY one.source, one.row ORDER BY relabelled, days_apart, other.source) = 1
-            AND row_number() OVER (PARTITION BY other.source, other.row ORDER BY relabelled, days_apart, one.source) = 1
+        QUALIFY row_number() OVER (PARTITION BY one.source, one.row ORDER BY differences, days_apart, other.source) = 1
+            AND row_number() OVER (PARTITION BY other.source, other.row ORDER BY differences, days_apart, one.row) = 1
     ) closest
     JOIN sources s ON s.source = one.source JOIN sources other_s ON other_s.source = other.source
     JOIN response_labels r ON r.response_id = one.response_id
@@ -79,7 +87,7 @@ UNMATCHED = f"""
 CREATE TEMP TABLE unmatched AS
 SELECT a.*,
        CASE WHEN text_only THEN '{ARCHIVE_ONLY}' WHEN last_drop > sources.arrival THEN '{DROPPED_LATER}' END AS reason
-FROM (FROM arriving ANTI JOIN (SELECT one.source, one.row FROM revised) USING (source, row)) a
+FROM (FROM unequal_read ANTI JOIN (SELECT one.source, one.row FROM revised) USING (source, row)) a
 JOIN sources USING (source) LEFT JOIN days USING (received);
 CREATE TEMP VIEW added AS SELECT * EXCLUDE (reason) FROM unmatched WHERE reason IS NULL
 """
@@ -87,10 +95,10 @@ CREATE TEMP VIEW added AS SELECT * EXCLUDE (reason) FROM unmatched WHERE reason 
 ABSENT = f"""
 CREATE TEMP TABLE absent AS
 SELECT w.*, if(days.arrival > sources.arrival AND NOT set_aside, days.source, NULL) AS missing_from,
-       outdated OR $drop AND missing_from IS NOT NULL AS dropped
+       must_match OR $drop AND missing_from IS NOT NULL AS dropped
 FROM (
     SELECT *, {HAS_ID} AND {IDENTITY} IN (SELECT {IDENTITY} FROM undated WHERE {HAS_ID}) AS set_aside
-    FROM waiting ANTI JOIN (SELECT other.source, other.row FROM revised) USING (source, row) WHERE in_reach
+    FROM unequal_stored ANTI JOIN (SELECT other.source, other.row FROM revised) USING (source, row) WHERE in_scope
 ) w JOIN sources USING (source) LEFT JOIN days USING (received)
 """
 
@@ -98,16 +106,17 @@ FROM (
 def compare_with_stored(merge: Merge) -> None:
     con = merge.con
     # An archive's row that matched no file may still give its text to a stored complaint, but only in an add.
-    lenders = f"(FROM sources WHERE text_only AND {not merge.adding})"
-    con.execute(f"CREATE TEMP VIEW candidates AS FROM extract ANTI JOIN {lenders} USING (source)")
-    only_lending = f"SELECT source, row, '{ARCHIVE_ONLY}' AS reason FROM extract SEMI JOIN {lenders} USING (source)"
-    tables.write(con, "left_out", only_lending)
+    archives = f"(FROM sources WHERE text_only AND {not merge.adding})"
+    con.execute(f"CREATE TEMP VIEW candidates AS FROM extract ANTI JOIN {archives} USING (source)")
+    unused = f"SELECT source, row, '{ARCHIVE_ONLY}' AS reason FROM extract SEMI JOIN {archives} USING (source)"
+    tables.write(con, "left_out", unused)
     _write_days(merge)
     _write_stored(merge)
     # With nothing stored, the steps below run on no rows, and every candidate is added without being copied.
-    con.execute(COMPARED if merge.previous else COMPARED.replace("candidates", "(FROM candidates WHERE false)"))
+    con.execute(COMPARED.format(read="candidates" if merge.previous else "(FROM candidates WHERE false)"))
     identity.judge(merge, SAME_ID, "FROM identical")
     if merge.adding:
+        con.execute(ALREADY_JUDGED, {"fresh": [source.number for source in merge.fresh] or [-1]})
         identity.note_shared_ids(merge)
     con.execute(MATCHED, {"adding": merge.adding})
     con.execute(
@@ -122,7 +131,10 @@ def compare_with_stored(merge: Merge) -> None:
 
 
 def _write_days(merge: Merge) -> None:
-    """For each day: the newest `source` just read that covers it, and the `last_drop` of missing complaints there."""
+    """For each day: the newest `source` just read that covers it, with its `arrival`.
+
+    `last_drop` is the arrival of the last file for which the owner dropped the missing complaints of that day.
+    """
     days: dict[object, dict[str, int]] = {}
     for source in sorted(merge.sources, key=lambda source: source.arrival):
         marks = {"source": source.number, "arrival": source.arrival} if source.just_read else {}
@@ -137,9 +149,9 @@ def _write_days(merge: Merge) -> None:
 
 
 def _write_stored(merge: Merge) -> None:
-    """The view `stored`. A record is `outdated` if it must go unless the files have it, whatever the owner chose.
+    """The view `stored`. A record that `must_match` is dropped unless the files have it, whatever the owner chose.
 
-    Only those `in_reach` can equal a row of the files, be missing from them, or be outdated.
+    Only those `in_scope` can equal a row of the files, be missing from them, or be dropped.
     """
     first, last = merge.con.sql("SELECT min(meaning), max(meaning) FROM usable_dates").fetchall()[0]
     read_again = [source.number for source in merge.just_read]
@@ -147,10 +159,10 @@ def _write_stored(merge: Merge) -> None:
     earlier_versions = [source.number for source in merge.sources if source.first_version in versions_read]
     merge.con.execute(f"""
         CREATE TEMP VIEW stored AS
-        SELECT *, outdated OR {f"received BETWEEN '{first}' AND '{last}'" if first else "false"} AS in_reach FROM (
+        SELECT *, must_match OR {f"received BETWEEN '{first}' AND '{last}'" if first else "false"} AS in_scope FROM (
             SELECT *, {not merge.adding} OR received > '{latest_possible()}' OR filing_id IN (FROM unwanted)
                       OR list_contains({read_again}::INT[], source)
-                      OR NOT {HAS_ID} AND list_contains({earlier_versions}::INT[], source) AS outdated
+                      OR NOT {HAS_ID} AND list_contains({earlier_versions}::INT[], source) AS must_match
             {STORED}
         )
     """)

@@ -82,27 +82,33 @@ class Dictionaries:
         self.slices = Dictionary(_stored_slices(con, rules.columns))
         responses = con.sql("SELECT response_id, response FROM memory.previous.responses").df()
         self.responses = Dictionary(responses.set_index("response_id"))
-        self._exposed: tuple[int, ...] = ()
+        self._written: tuple[int, ...] = ()
 
     def statuses(self) -> pd.Series:
         """What each outcome word means under today's rules."""
         return self.responses.rows["response"].map(lambda word: values.status(word, self.rules.columns)).astype("str")
 
-    def expose(self) -> None:
+    def write_labels(self) -> None:
         """Write `filing_labels`, `slice_labels` and `response_labels`, for comparing versions of a complaint.
 
         Labels that are the same but for their spelling are equal there, and those not stated are null.
         """
         sizes = tuple(len(each.rows) for each in (self.filings, self.slices, self.responses))
-        if sizes == self._exposed:
+        if sizes == self._written:
             return
-        self._exposed, filed = sizes, self.filings.rows[["product", "issue", "company"]].add_prefix("filed_")
+        self._written, filed = sizes, self.filings.rows.add_prefix("filed_")
         tables = {
             "filing": self.filings.renamed.join(filed),
             "slice": self.slices.rows.rename(columns=dimension_column),
         }
         for name, table in tables.items():
-            sql.save(self.con, f"{name}_labels", table.apply(_comparable).reset_index(names=f"{name}_id"))
+            sql.save(
+                self.con,
+                f"{name}_labels",
+                table.apply(_comparable, key=labels.key if name == "filing" else labels.value_key).reset_index(
+                    names=f"{name}_id"
+                ),
+            )
         statuses = self.statuses().rename("status").rename_axis("response_id").reset_index()
         sql.save(self.con, "response_labels", statuses.assign(is_closed=statuses["status"].isin(CLOSED)))
         self.con.execute(f"ALTER TABLE response_labels ALTER status TYPE {STATUS}")
@@ -117,10 +123,10 @@ class Dictionaries:
         return statuses
 
 
-def _comparable(column: pd.Series) -> pd.Series:
-    spellings = {labels.key(label): label for label in sorted(column.dropna().unique(), reverse=True)}
-    spellings[labels.key(NOT_STATED)] = None
-    return column.map({label: spellings[labels.key(label)] for label in column.dropna().unique()}).astype("str")
+def _comparable(column: pd.Series, key: labels.Key) -> pd.Series:
+    spellings = {key(label): label for label in sorted(column.dropna().unique(), reverse=True)}
+    spellings[key(NOT_STATED)] = None
+    return column.map({label: spellings[key(label)] for label in column.dropna().unique()}).astype("str")
 
 
 def _stored_slices(con: sql.Connection, rules: ColumnRules) -> pd.DataFrame:

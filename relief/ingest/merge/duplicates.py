@@ -12,6 +12,11 @@ from relief.store import tables
 FEW_IDS, FEW_SHARE = 10, 0.05
 """In one file, more IDs than both of these on two dates each suggest that the column is no ID."""
 MAX_COMPLAINTS_PER_ID = 20
+MIN_CORRECTIONS = 3
+WHICH_IS_NEWER = (
+    "Refresh with the older alone and then add the newer, as a file of its own. Or, if they have a column for when a "
+    "row last changed, map it as updated in rules/columns.yaml."
+)
 
 # Sorting 8 bytes a row finds the few that recur several times faster than grouping them all.
 COPIES = f"""
@@ -35,17 +40,17 @@ INSERT INTO grouped
 SELECT place, complaint FROM ungrouped WHERE place = complaint UNION ALL SELECT place, complaint FROM judged WHERE same
 """
 
-_STANDING = versions.standing("sources", "response_labels", "if(all_timed, record.updated, NULL)", "first_sent")
+_PRECEDENCE = versions.precedence("sources", "response_labels", "if(all_timed, record.updated, NULL)", "first_sent")
 RANKED = f"""
 CREATE TEMP TABLE ranked AS
-SELECT complaint, record, standing,
+SELECT complaint, record, precedence,
        row_number() OVER (
-           PARTITION BY complaint ORDER BY standing DESC, status, record.received DESC, record.filing_id, place
+           PARTITION BY complaint ORDER BY precedence DESC, status, record.received DESC, record.filing_id, place
        ) AS rank
 FROM (
     SELECT *, count(record.updated) OVER copy = count(*) OVER copy AS all_timed,
            if(data_end < max(data_end) OVER copy, min(arrival) OVER sent_again, arrival) AS first_sent,
-           {_STANDING} AS standing
+           {_PRECEDENCE} AS precedence
     FROM copies JOIN grouped USING (place) JOIN sources ON sources.source = record.source
     JOIN response_labels ON response_labels.response_id = record.response_id
     WINDOW copy AS (PARTITION BY complaint),
@@ -53,7 +58,7 @@ FROM (
 );
 CREATE TEMP TABLE merged AS SELECT complaint, record FROM ranked WHERE rank = 1;
 CREATE TEMP TABLE rivals AS
-SELECT complaint, best.record AS winner, rival.record AS loser, best.standing = rival.standing AS tied,
+SELECT complaint, best.record AS winner, rival.record AS loser, best.precedence = rival.precedence AS tied,
        row_number() OVER (PARTITION BY complaint ORDER BY rival.rank) AS turn
 FROM (FROM ranked WHERE rank = 1) best JOIN ranked rival USING (complaint)
 WHERE {versions.digest("best.record")} != {versions.digest("rival.record")}
@@ -74,6 +79,7 @@ def merge_duplicates(merge: Merge) -> int:
     con.execute(RANKED)
     con.execute(f"CREATE TEMP VIEW disputes AS {versions.side_by_side(merge, 'rivals', 'loser', 'winner')}")
     _refuse_undecidable(merge)
+    _refuse_outranked_corrections(merge)
     conflicts = _note_conflicts(merge)
     # A version that repeats a better one has nothing to lend, so many files need only a few turns.
     con.execute(f"""
@@ -139,9 +145,29 @@ def _refuse_undecidable(merge: Merge) -> None:
         raise ReliefError(
             f"{merge.names[source]} and {merge.names[other]} disagree on {count:,} complaints, such as the "
             f"{field.replace('_', '-')} of {complaint_id}. Both end on {merge.sources[source].data_end}, and nothing "
-            "says which is newer. Leave one out, or refresh with the older and then add the newer. If they have a "
-            "column for when a row last changed, map it as updated in rules/columns.yaml."
+            f"says which is newer. {WHICH_IS_NEWER} If they are from two systems that use the same numbers, give "
+            "one's IDs a prefix."
         )
+
+
+def _refuse_outranked_corrections(merge: Merge) -> None:
+    """An older export ends earlier, but so does a list of corrections, which is told by having little else in it."""
+    columns = [column for name, column in versions.shown_fields(merge).items() if name != "narrative"]
+    for winner, loser, count in merge.con.sql(f"""
+        SELECT winner.source, loser.source, count(*) FROM disputes
+        WHERE (before.outcome IN {CLOSED}) = (after.outcome IN {CLOSED}) AND (winner.updated > loser.updated) IS NOT true
+          AND ({" OR ".join(f"before.{column} != after.{column}" for column in columns)})
+        GROUP BY ALL HAVING count(*) >= {MIN_CORRECTIONS} ORDER BY ALL
+    """).fetchall():
+        longer, listed = merge.sources[winner], merge.sources[loser]
+        if winner == loser or longer.arrival != listed.arrival or listed.text_only or count < 0.9 * listed.read:
+            continue
+        same_days = "SELECT count(*) FROM dated WHERE source = ? AND received BETWEEN ? AND ?"
+        if sql.one(merge.con, same_days, [winner, listed.data_start, listed.data_end]) > 2 * listed.read:
+            raise ReliefError(
+                f"{merge.names[loser]} and {merge.names[winner]} disagree on {count:,} complaints. The first looks "
+                f"like corrections, but it ends earlier, so nothing says which is newer. {WHICH_IS_NEWER}"
+            )
 
 
 def _note_conflicts(merge: Merge) -> int:

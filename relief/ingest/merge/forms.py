@@ -27,7 +27,9 @@ def write_labels(merge: Merge) -> list[str]:
     complaints, stated = _in_use(merge, "slice_id"), []
     for dimension, filed in dictionaries.slices.rows.loc[complaints.index].items():
         filed = filed.dropna()
-        values = pd.DataFrame({"filed": filed, "value": labels.one_spelling(filed, complaints[filed.index])})
+        values = pd.DataFrame(
+            {"filed": filed, "value": labels.one_spelling(filed, complaints[filed.index], labels.value_key)}
+        )
         tables.write(con, "slices", values.assign(dimension=dimension).reset_index(names="slice_id"))
         if dimension in merge.rules.columns.dimension_names and (filed != NOT_STATED).any():
             stated.append(dimension)

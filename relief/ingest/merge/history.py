@@ -1,4 +1,13 @@
-"""The merge from start to end: staged rows and the previous run in, one history and its account out."""
+"""The merge from start to end: staged rows and the previous run in, one history and its account out.
+
+Each step leaves temporary tables and views for the next:
+
+    rows         `dated`: usable rows, as records. `undated`: the others. `unwanted`: other companies' filings.
+    duplicates   `extract`: one record for each complaint in the files.
+    corrections  `stored`: the previous run's records. `added`, `revised` and `absent`: how the extract differs.
+    segments     `records`, `superseded` and `narratives`: the new history.
+    changes      `edits`: each revised complaint's fields, before and after.
+"""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -47,7 +56,9 @@ def write_history(
         staging.assume_company(company)
     earlier = previous.reconciliation.sources if previous else []
     arrivals = place_sources(staging.sources, earlier, adding=request.add, repeating=plan.repeating)
-    merge = Merge(con, rules, request, previous, arrivals.sources, Dictionaries(con, rules), list(staging.notes))
+    merge = Merge(
+        con, rules, request, previous, arrivals.sources, Dictionaries(con, rules), plan.unreachable() + staging.notes
+    )
     for source in merge.just_read:
         source.drops_missing |= request.drop_missing
     _write_sources(con, merge.sources)
@@ -65,7 +76,7 @@ def write_history(
 
     found = account.reconcile(merge, left_out, conflicts, staging.headers, at=at, who=who)
     found.company, found.dimensions = rows.company, dimensions
-    found.concerns = find_concerns(merge, rows, left_out, repeating=plan.repeating)
+    found.concerns = find_concerns(merge, rows, left_out, plan)
     return History(found, kept, written)
 
 
@@ -73,7 +84,7 @@ def _open_previous(con: sql.Connection, path: Path | None) -> Manifest | None:
     con.execute("CREATE SCHEMA memory.previous")
     if path:
         manifest = opening.attach(con, path)
-        opening.expose(con, manifest, "memory.previous")
+        opening.create_views(con, manifest, "memory.previous")
         return manifest
     for name in tables.TABLES:
         con.execute(f"CREATE VIEW memory.previous.{name} AS {tables.as_declared(name)}")

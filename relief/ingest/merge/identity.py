@@ -1,9 +1,10 @@
 """Whether two rows with one ID are one complaint.
 
 They are, even if the date or the labels have changed, unless most of the IDs that their two sources share are on
-plainly different complaints. Then those sources merely number their complaints alike.
+plainly different complaints. Then they are two systems that happen to use the same numbers.
 """
 
+from relief.ingest.formats.source_table import dimension_column
 from relief.ingest.merge.state import Merge
 
 HAS_ID = "(id_number IS NOT NULL OR id_text IS NOT NULL)"
@@ -15,24 +16,32 @@ EXAMPLES = 5
 
 # Two labels differ only if both are stated, and they differ both as filed and once renamed.
 _DIFFERS = "coalesce(ours.{0} != theirs.{0} AND ours.filed_{0} != theirs.filed_{0}, false)"
+_LABELS_CHANGED = " + ".join(f"{_DIFFERS.format(field)}::INT" for field in ("product", "issue", "company"))
 _JUDGED = f"""
 CREATE OR REPLACE TEMP TABLE judged AS
 WITH compared AS (
     SELECT pairs.*, abs(one.received - other.received) AS days_apart, one.source = other.source AS in_one_file,
-           {" + ".join(f"{_DIFFERS.format(field)}::INT" for field in ("product", "issue", "company"))} AS relabelled,
-           relabelled = 3 OR relabelled > 0 AND days_apart > {FAR_APART_DAYS} OR relabelled = 2 AND days_apart > 0
-               OR in_one_file AND (relabelled = 2 OR {_DIFFERS.format("company")}) AS plainly_different
+           {_LABELS_CHANGED} AS labels_changed,
+           -- Two complaints differ in details that a correction seldom touches.
+           labels_changed + ({{dimension_differs}})::INT
+               + (NOT {_DIFFERS.format("product")} AND {_DIFFERS.format("sub_product")})::INT AS differences,
+           labels_changed = 3 OR labels_changed > 0 AND days_apart > {FAR_APART_DAYS}
+               OR differences >= 2 AND days_apart > 0
+               OR in_one_file AND (labels_changed = 2 OR {_DIFFERS.format("company")}) AS plainly_different
     FROM ({{pairs}}) pairs
     JOIN filing_labels ours ON ours.filing_id = one.filing_id
     JOIN filing_labels theirs ON theirs.filing_id = other.filing_id
+    JOIN slice_labels our_slice ON our_slice.slice_id = one.slice_id
+    JOIN slice_labels their_slice ON their_slice.slice_id = other.slice_id
 ), numbered_alike AS (
+    -- Each shared ID votes: 1 if its two rows are plainly different complaints, and otherwise -1.
     SELECT source, other_source FROM (
         SELECT one.source, other.source AS other_source, if(plainly_different, 1, -1) AS vote FROM compared
         UNION ALL
         SELECT source, other_source, -pairs FROM ({{identical}})
     ) GROUP BY ALL HAVING sum(vote) > 0
 )
-SELECT compared.*, alike.source IS NULL OR days_apart = 0 AND relabelled = 0 AS same
+SELECT compared.*, alike.source IS NULL OR days_apart = 0 AND differences = 0 AS same
 FROM compared LEFT JOIN numbered_alike alike ON alike.source = one.source AND alike.other_source = other.source
 """
 _NONE_IDENTICAL = "SELECT 0 AS source, 0 AS other_source, 0 AS pairs"
@@ -50,7 +59,9 @@ def judge(merge: Merge, pairs: str, identical: str = _NONE_IDENTICAL) -> None:
 
     `identical` counts, by `source` and `other_source`, any further `pairs` that agree in everything.
     """
-    merge.con.execute(_JUDGED.format(pairs=pairs, identical=identical))
+    columns = map(dimension_column, merge.dictionaries.slices.rows)
+    differs = " OR ".join(f"coalesce(our_slice.{column} != their_slice.{column}, false)" for column in columns)
+    merge.con.execute(_JUDGED.format(pairs=pairs, identical=identical, dimension_differs=differs))
 
 
 def note_shared_ids(merge: Merge) -> None:

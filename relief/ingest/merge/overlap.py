@@ -24,18 +24,22 @@ IDENTIFIED, BLANK_ID, NO_ID_COLUMN = range(3)
 _COUNTED = ["same_day", "week_before", "week_after", "unidentified"]
 _KEYED = f"""
 SELECT source, received, key,
-       CASE WHEN {HAS_ID} THEN {IDENTIFIED} WHEN has_ids THEN {BLANK_ID} ELSE {NO_ID_COLUMN} END AS kind
+       CASE WHEN {HAS_ID} AND NOT ({{1}}) THEN {IDENTIFIED}
+            WHEN has_ids THEN {BLANK_ID} ELSE {NO_ID_COLUMN} END AS kind
 FROM {{0}} JOIN source_order USING (source) JOIN filing_keys USING (filing_id)
 """
+# A stored complaint that is missing from the file may be there with its ID left blank.
+_MISSING = "(source, row) IN (SELECT (source, row) FROM absent WHERE missing_from IS NOT NULL)"
 CELLS = f"""
 CREATE TEMP TABLE filing_keys AS SELECT filing_id, hash({{labels}}) AS key FROM filing_labels;
 CREATE TEMP TABLE own AS
-SELECT *, count(*) AS n FROM ({_KEYED.format("added")}) SEMI JOIN shared_days USING (source, received) GROUP BY ALL;
+SELECT *, count(*) AS n FROM ({_KEYED.format("added", "false")})
+SEMI JOIN shared_days USING (source, received) GROUP BY ALL;
 CREATE TEMP TABLE probes AS
 SELECT *, received + shift AS day
 FROM (SELECT *, unnest([-7, 0, 7]) AS shift FROM own JOIN source_order USING (source));
 CREATE TEMP TABLE others AS
-SELECT *, count(*) AS n FROM ({_KEYED.format("history")})
+SELECT *, count(*) AS n FROM ({_KEYED.format("history", _MISSING)})
 SEMI JOIN (SELECT key, day AS received FROM probes) USING (key, received) GROUP BY ALL
 """
 LOOKALIKES = f"""

@@ -21,7 +21,9 @@ SETTLED_DAYS = 60
 MIN_NEW_DAYS = 5
 PACE_FACTOR = 3
 LATE_SHARE = 0.1
-STRANGER_SHARES = {"company": 0.5, "product": 0.8}
+STRANGER_SHARES = {"company": 0.5, "product": 0.8, "issue": 0.75}
+LONGEST_SKIP_DAYS = 120
+"""A skipped month or quarter is named and allowed for. A longer hole is more likely a wrong year."""
 
 ADVICE = "If it is the wrong file, leave this run unpublished, and take the file out of any folder that is read."
 
@@ -35,12 +37,18 @@ def another_population(merge: Merge, previous: Manifest) -> list[str]:
     since = min(end - timedelta(USUAL_DAYS + SETTLED_DAYS), *(first for first, _ in new))
     before, after = (_daily(merge, table, since) for table in ("stored", "history"))
     new_days = pd.DatetimeIndex(sorted({day for dates in new for day in pd.date_range(*dates)}))
+    names = ", ".join(merge.names[source.number] for source in merge.fresh[:3])
+    later = new_days[new_days > pd.Timestamp(end)]
+    if len(later) and (skipped := (later[0].date() - end).days - 1) > LONGEST_SKIP_DAYS:
+        return [
+            f"The history ends on {end} and {names} goes on from {later[0]:%Y-%m-%d}, which leaves {skipped:,} days "
+            "with no complaints. Check the year of its dates, or add the extracts in between first."
+        ]
     signs = [
         *_strangers(merge),
         *_changed_pace(before, after, new_days, end),
         *_late_additions(merge, before, after, new_days, end, previous),
     ]
-    names = ", ".join(merge.names[source.number] for source in merge.fresh[:3])
     return [f"{names} looks like another population than the history. {' '.join(signs)} {ADVICE}"] if signs else []
 
 
@@ -65,8 +73,9 @@ def _strangers(merge: Merge) -> Iterator[str]:
         """).fetchall()[0]
         if unknown >= max(ENOUGH, share * stated):
             yield (
-                f"{unknown:,} of its {stated:,} new complaints name a {field} that the history has never had, such as "
-                f'"{commonest}". If that is only a new name, add it to rules/taxonomy.yaml.'
+                f"{unknown:,} of its {stated:,} new complaints have a label that the history has never had as its "
+                f'{field}, such as "{commonest}". Check that column; if it is only a new name, add it to '
+                "rules/taxonomy.yaml."
             )
 
 
@@ -91,7 +100,8 @@ def _changed_pace(before: pd.DataFrame, after: pd.DataFrame, new_days: pd.Dateti
         return
     yield (
         f'For the {days:,} days after {end}, it brings {gained[product]:,.0f} complaints about "{product}", where the '
-        f"history's pace would bring about {expected[product]:,.0f}."
+        f"history's pace would bring about {expected[product]:,.0f}. If those days come in several files, add them "
+        "together."
     )
 
 

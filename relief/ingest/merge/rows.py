@@ -8,7 +8,7 @@ import pandas as pd
 
 from relief import sql
 from relief.domain import labels
-from relief.domain.fields import FORM, NOT_STATED
+from relief.domain.fields import BUILT_IN_DIMENSIONS, FORM, NOT_STATED
 from relief.errors import ReliefError
 from relief.ingest.clean.codebook import CODED
 from relief.ingest.clean.dates import latest_possible
@@ -79,12 +79,11 @@ class Rows:
 def prepare_rows(merge: Merge, staging: Staging, numbers: list[int]) -> Rows:
     """`numbers` gives each staged source's number in the history. Also writes `unwanted`: other companies' filings."""
     con, dictionaries = merge.con, merge.dictionaries
-    _expose(merge, staging, numbers)
+    _load_staged(merge, staging, numbers)
     coded = con.sql(
         f"SELECT d.number AS source, {', '.join(FORM)}, count(*) AS rows FROM {WITH_DATE} GROUP BY ALL"
     ).df()
-    # A blank product, issue or company is an omission. A blank sub-product or sub-issue is an answer.
-    filed = {field: _labels(staging, field, field in PARENTS).take(coded[field]).array for field in FORM}
+    filed = {field: _labels(staging, field).take(coded[field]).array for field in FORM}
     coded["filing_id"] = dictionaries.filings.number(pd.DataFrame(filed))
     company, wanted = _about_company(merge, coded["filing_id"])
     coded["wanted"] = wanted[coded["filing_id"]].to_numpy()
@@ -93,18 +92,18 @@ def prepare_rows(merge: Merge, staging: Staging, numbers: list[int]) -> Rows:
 
     columns = ", ".join(staging.dimensions.values())
     slices = con.sql(f"SELECT DISTINCT {columns} FROM staged").df()
-    given = {name: _labels(staging, code, True).take(slices[code]).array for name, code in staging.dimensions.items()}
+    given = {name: _values(staging, name).take(slices[code]).array for name, code in staging.dimensions.items()}
     sql.save(con, "slice_codes", slices.assign(slice_id=dictionaries.slices.number(pd.DataFrame(given))))
 
     _refuse_unknown_words(merge)
     for statement in (TEXT_IDS, DATED.format(dimensions=columns), UNDATED):
         con.execute(statement)
     tables.write(con, "left_out", "SELECT source, row, reason FROM undated")
-    dictionaries.expose()
+    dictionaries.write_labels()
     return Rows(coded[["source", "filing_id", "rows", "wanted"]], company)
 
 
-def _expose(merge: Merge, staging: Staging, numbers: list[int]) -> None:
+def _load_staged(merge: Merge, staging: Staging, numbers: list[int]) -> None:
     con = merge.con
     for view, kind in {"staged": "rows", "texts": "texts"}.items():
         files = ", ".join(map(sql.literal_path, staging.files_of(kind)))
@@ -121,11 +120,19 @@ def _expose(merge: Merge, staging: Staging, numbers: list[int]) -> None:
     con.execute(f"CREATE TEMP TABLE usable_dates AS FROM received_codes WHERE meaning <= '{latest_possible()}'")
 
 
-def _labels(staging: Staging, field: str, blank_is_an_answer: bool) -> pd.Series:
-    """Each code's label, or nothing if its file does not say."""
+def _labels(staging: Staging, field: str) -> pd.Series:
+    """Each code's label. A blank sub-product or sub-issue is an answer; any other blank label is an omission."""
     codes = staging.codes(field)
-    stated = codes["supplied"] if blank_is_an_answer else ~codes["blank"]
+    stated = codes["supplied"] if field in PARENTS else ~codes["blank"]
     return codes["word"].map(labels.tidy).astype("str").mask(codes["blank"], NOT_STATED).where(stated)
+
+
+def _values(staging: Staging, dimension: str) -> pd.Series:
+    """Each code's value. In a bank's own dimension, NA is kept, as it may well be North America."""
+    codes = staging.codes(staging.dimensions[dimension])
+    words = codes["word"].map(labels.tidy).astype("str").str.replace(r"^(\d+)\.0$", r"\1", regex=True)
+    blank = codes["blank"] & ((words != "NA") | (dimension in BUILT_IN_DIMENSIONS))
+    return words.mask(blank, NOT_STATED).where(codes["supplied"])
 
 
 def _about_company(merge: Merge, in_files: pd.Series) -> tuple[str | None, pd.Series]:

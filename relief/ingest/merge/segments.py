@@ -14,14 +14,14 @@ MAX_SUPERSEDED_SHARE = 0.25
 MAX_RECORD_FILES = 100
 """Every query skips the superseded records and opens every file. Past either limit, the current ones are rewritten."""
 
-REWORDED = f"FROM revised WHERE {versions.digest('result')} != {versions.digest('other')}"
-WRITTEN = f"SELECT {', '.join(versions.RECORD)} FROM added UNION ALL SELECT result.* {REWORDED}"
+CHANGED = f"FROM revised WHERE {versions.digest('result')} != {versions.digest('other')}"
+WRITTEN = f"SELECT {', '.join(versions.RECORD)} FROM added UNION ALL SELECT result.* {CHANGED}"
 SUPERSEDED = f"""
 CREATE TEMP TABLE newly_superseded AS
-SELECT segment, other.source, other.row {REWORDED} UNION ALL SELECT segment, source, row FROM absent WHERE dropped
+SELECT segment, other.source, other.row {CHANGED} UNION ALL SELECT segment, source, row FROM absent WHERE dropped
 """
 
-# Form letters open alike once case, masking, numbers and punctuation are gone.
+# Copies of a form letter begin with the same letters, once case, masking, numbers and punctuation are gone.
 LETTERS = "CREATE TEMP MACRO letters(text) AS regexp_replace(lower(text), 'x{2,}|[^\\pL]+', '', 'g')"
 UNWRITTEN_TEXTS = """
 CREATE TEMP TABLE unwritten AS
@@ -51,17 +51,17 @@ def write_segments(merge: Merge, folder: Path, run_id: str) -> tuple[list[Segmen
     number = sum(segment.table == "records" for segment in kept)
     written += history.write_segment(con, "records", f"SELECT {number} AS segment, * FROM ({records})", folder, run_id)
 
-    def expose() -> None:
+    def point_views() -> None:
         paths = [segment.path for segment in kept] + [folder / segment.name for segment in written]
         history.create_views(con, kept + written, map(sql.literal_path, paths))
 
-    expose()
+    point_views()
     if rewrite:
-        kept = _still_quoted(con, kept)
-        expose()
+        kept = _still_needed(con, kept)
+        point_views()
     con.execute(f"{LETTERS}; {UNWRITTEN_TEXTS}")
     written += history.write_segment(con, "narratives", TEXTS, folder, run_id)
-    expose()
+    point_views()
     return kept, written
 
 
@@ -76,7 +76,7 @@ def _needs_rewriting(merge: Merge, newly_superseded: int) -> bool:
     return dead > MAX_SUPERSEDED_SHARE * sum(records) or len(records) >= MAX_RECORD_FILES
 
 
-def _still_quoted(con: sql.Connection, narratives: list[Segment]) -> list[Segment]:
+def _still_needed(con: sql.Connection, narratives: list[Segment]) -> list[Segment]:
     """The files of narratives that some record still refers to."""
     each = [f"SELECT {n} AS n, text_id FROM read_parquet({sql.literal_path(s.path)})" for n, s in enumerate(narratives)]
     used = f"SELECT DISTINCT n FROM ({' UNION ALL '.join(each)}) SEMI JOIN records USING (text_id) ORDER BY n"

@@ -29,11 +29,12 @@ class Merge:
 
     @property
     def just_read(self) -> list[Source]:
+        """Those that this refresh read, whether or not the history had them already."""
         return [source for source in self.sources if source.just_read]
 
     @property
     def fresh(self) -> list[Source]:
-        """The sources of complaints that the history had not taken in before."""
+        """Those just read for the first time, apart from the narrative archive."""
         earlier = len(self.previous.reconciliation.sources) if self.previous else 0
         return [source for source in self.sources[earlier:] if not source.text_only]
 

@@ -21,14 +21,14 @@ def digest(record: str) -> str:
     return f"hash({', '.join(f'{record}.{name}' for name in CONTENT)})"
 
 
-def standing(source: str, response: str, updated: str, arrival: str) -> str:
-    """SQL for a value that is greater for the version that wins. `source` and `response` name its rows of those tables.
+def precedence(source: str, response: str, updated: str, arrival: str) -> str:
+    """SQL for a value that is greater for the version that wins, given the names of its `source` and `response`.
 
     The narrative archive never wins. Then the time of the last change decides, if every version has one; then closed
     beats open, as an older export may be added later; then the file added later; then the file that ends later.
 
-    An old extract may be sent again with one row mended. Its other rows are no news, so the callers give them the
-    `arrival` of the first sending when they meet a version from a file that ends later.
+    `arrival` is usually the source's own. But when an old extract is sent again with one row mended, its other rows
+    must not undo what a later-ending extract corrected, so they count as arriving when first sent.
     """
     return f"""row(NOT {source}.text_only, coalesce({updated}, '-infinity'), coalesce({response}.is_closed, false),
                    {arrival}, coalesce({source}.data_end, '-infinity'))"""
@@ -42,7 +42,7 @@ def combined(merge: Merge, pairs: str) -> str:
             "WHERE winning != losing"
         ).df()
         sql.save(merge.con, f"{name}_results", ids.assign(id=dictionary.completed(ids["winning"], ids["losing"])))
-    merge.dictionaries.expose()
+    merge.dictionaries.write_labels()
     values = {name: f"winner.{name}" for name in RECORD} | {
         name: f"coalesce(winner.{name}, loser.{name})" for name in _LENT
     }
