@@ -62,6 +62,20 @@ def find_coverage(daily: pd.Series, extracts: Iterable[tuple[date, date]] = ()) 
     return DateCoverage(start, origin + timedelta(last), tuple(dated))
 
 
+def extract_dates(daily: pd.Series) -> tuple[date, date]:
+    """A file's first and last day. In a short file even one mistyped year is a large share, so it is trimmed too.
+
+    That is any date beyond an empty stretch longer than a fortnight and than the middle 80% of the file's rows.
+    """
+    coverage = find_coverage(daily)
+    daily = daily.groupby(level=0).sum()[coverage.start : coverage.end]
+    days, total = np.array([day.toordinal() for day in daily.index]), daily.cumsum().to_numpy()
+    low, high = np.searchsorted(total, [0.1 * total[-1], 0.9 * total[-1]])
+    breaks = np.flatnonzero(np.diff(days) > max(STRAY_DAYS, days[high] - days[low]))
+    first, last = breaks[breaks < low].max(initial=-1) + 1, breaks[breaks >= high].min(initial=len(days) - 1)
+    return daily.index[first], daily.index[last]
+
+
 def _stretches(days: np.ndarray) -> list[list[int]]:
     """The start and stop of each run of true values."""
     return np.flatnonzero(np.diff(days, prepend=False, append=False)).reshape(-1, 2).tolist()

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from relief.domain.coverage import DateCoverage, find_coverage
+from relief.domain.coverage import DateCoverage, extract_dates, find_coverage
 from relief.ingest.sources import sample
 from relief.queries import issue
 from relief.queries.movers import overall_change
@@ -47,6 +47,13 @@ def test_a_missing_extract_is_named_and_does_not_read_as_a_fall(complaints):
     for said in (relief("refresh"), brief(run, View(), table)):
         assert "no complaints from 2026-09-01 to 2026-11-30" in said
     assert issue.around_fix(run, View(), date(2026, 10, 1))["days"].tolist() == [60, 16]
+
+
+def test_a_mistyped_year_does_not_stretch_a_short_extract():
+    week = {date(2024, 6, day): 4 for day in range(3, 10)}
+    typos = {date(2023, 6, 4): 1, date(2025, 6, 5): 1}
+    assert extract_dates(pd.Series(typos | week)) == (date(2024, 6, 3), date(2024, 6, 9))
+    assert extract_dates(pd.Series(typos)) == tuple(typos)
 
 
 def test_a_skipped_week_is_named_between_extracts_even_at_a_small_bank():

@@ -15,7 +15,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from relief.domain.coverage import find_coverage
+from relief.domain.coverage import extract_dates
 from relief.domain.fields import FIELDS
 from relief.domain.labels import is_blank
 from relief.domain.sources import Source
@@ -156,7 +156,7 @@ class Staging:
                 Code(number, word, meaning, is_blank(word), field in present)
                 for word, meaning in zip(words, meant, strict=True)
             ]
-        self._find_coverage(source, self._codes["received"][books["received"].first :], per_code["received"])
+        self._find_dates(source, self._codes["received"][books["received"].first :], per_code["received"])
         return source
 
     def _check_dimensions(self, books: dict[str, Codebook], name: str) -> None:
@@ -167,7 +167,7 @@ class Staging:
                     "filter by. Take it out of the dimensions in rules/columns.yaml."
                 )
 
-    def _find_coverage(self, source: Source, dates: list[Code], per_date: np.ndarray) -> None:
+    def _find_dates(self, source: Source, dates: list[Code], per_date: np.ndarray) -> None:
         used = [(code, rows) for code, rows in zip(dates, per_date.tolist(), strict=True) if rows and not code.blank]
         unread = {code.word: rows for code, rows in used if not code.meaning}
         if (count := sum(unread.values())) > max(3, 0.05 * source.read) or 0 < len(unread) == len(used):
@@ -179,8 +179,7 @@ class Staging:
         latest = latest_possible()
         if past := [(code.meaning, rows) for code, rows in used if code.meaning and code.meaning <= latest]:
             days, rows = zip(*past, strict=True)
-            coverage = find_coverage(pd.Series(rows, pd.Index(days, object)))
-            source.data_start, source.data_end = coverage.start, coverage.end
+            source.data_start, source.data_end = extract_dates(pd.Series(rows, pd.Index(days, object)))
 
 
 def _read_ahead(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

@@ -155,7 +155,8 @@ def _refuse_outranked_corrections(merge: Merge) -> None:
     columns = [column for name, column in versions.shown_fields(merge).items() if name != "narrative"]
     for winner, loser, count in merge.con.sql(f"""
         SELECT winner.source, loser.source, count(*) FROM disputes
-        WHERE (before.outcome IN {CLOSED}) = (after.outcome IN {CLOSED}) AND (winner.updated > loser.updated) IS NOT true
+        WHERE (before.outcome IN {CLOSED}) = (after.outcome IN {CLOSED})
+          AND (winner.updated > loser.updated) IS NOT true
           AND ({" OR ".join(f"before.{column} != after.{column}" for column in columns)})
         GROUP BY ALL HAVING count(*) >= {MIN_CORRECTIONS} ORDER BY ALL
     """).fetchall():

@@ -27,7 +27,8 @@ WITH compared AS (
                + (NOT {_DIFFERS.format("product")} AND {_DIFFERS.format("sub_product")})::INT AS differences,
            labels_changed = 3 OR labels_changed > 0 AND days_apart > {FAR_APART_DAYS}
                OR differences >= 2 AND days_apart > 0
-               OR in_one_file AND (labels_changed = 2 OR {_DIFFERS.format("company")}) AS plainly_different
+               OR in_one_file AND (labels_changed = 2 OR {_DIFFERS.format("company")}) AS plainly_different,
+           days_apart = 0 AND differences = 0 AND NOT {_DIFFERS.format("sub_issue")} AS plainly_same
     FROM ({{pairs}}) pairs
     JOIN filing_labels ours ON ours.filing_id = one.filing_id
     JOIN filing_labels theirs ON theirs.filing_id = other.filing_id
@@ -41,7 +42,7 @@ WITH compared AS (
         SELECT source, other_source, -pairs FROM ({{identical}})
     ) GROUP BY ALL HAVING sum(vote) > 0
 )
-SELECT compared.*, alike.source IS NULL OR days_apart = 0 AND differences = 0 AS same
+SELECT compared.*, alike.source IS NULL OR plainly_same AS same
 FROM compared LEFT JOIN numbered_alike alike ON alike.source = one.source AND alike.other_source = other.source
 """
 _NONE_IDENTICAL = "SELECT 0 AS source, 0 AS other_source, 0 AS pairs"
