@@ -8,6 +8,7 @@ which every complaint still in progress has closed and one in a thousand others 
 
 import shutil
 import sys
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -25,6 +26,7 @@ CASE WHEN {RESPONSE} = 'In progress' THEN 'Closed with explanation'
 
 
 def cut(path: Path, folder: Path) -> None:
+    duckdb.execute("SET enable_progress_bar = false")
     rows = duckdb.read_csv(str(path), all_varchar=True)
     ((boundary,),) = rows.aggregate(f"(max({RECEIVED})::DATE - 15)::TEXT").fetchall()
     rows.filter(f"{RECEIVED} <= '{boundary}'").write_csv(str(folder / "history.csv"))
@@ -50,7 +52,9 @@ def one_round(folder: Path) -> dict[str, tuple[float, float, float]]:
 
 def main(path: Path) -> None:
     with TemporaryDirectory(dir=path.parent) as folder:
-        cut(path, Path(folder))
+        # In a process of its own, or its memory would count towards that of every command started from here.
+        with ProcessPoolExecutor(1) as pool:
+            pool.submit(cut, path, Path(folder)).result()
         rounds = [one_round(Path(folder)) for _ in range(REPEATS)]
     medians = {name: [median(each[name][part] for each in rounds) for part in range(3)] for name in rounds[0]}
     full_seconds, _, full_disk = medians["full refresh"]

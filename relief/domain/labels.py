@@ -40,7 +40,14 @@ def is_blank(text: str) -> bool:
 
 
 def keys(labels: pd.Series) -> pd.Series:
-    return labels.map({label: key(label) for label in labels.unique()})
+    return translate(labels, key)
+
+
+def translate(labels: pd.Series, function: Callable[[str], str | None]) -> pd.Series:
+    """As `Series.map`, but it calls the function once for each distinct label, and missing labels stay missing."""
+    codes, distinct = labels.factorize()
+    translated = pd.array([function(label) for label in distinct.tolist()], "str")
+    return pd.Series(translated.take(codes, allow_fill=True), labels.index, name=labels.name)
 
 
 def find(field: str, typed: str, labels: pd.Series, key: Key = key) -> str:
@@ -74,4 +81,4 @@ def one_spelling(labels: pd.Series, complaints: pd.Series, key: Key = key) -> pd
     best: dict[str, str] = {}
     for label, _ in sorted(counts.items(), key=lambda item: (item[0].isupper() or item[0].islower(), -item[1])):
         best.setdefault(key(label), label)
-    return labels.map({label: best[key(label)] for label in counts.index})
+    return translate(labels, lambda label: best[key(label)])

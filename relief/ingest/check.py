@@ -6,8 +6,6 @@ from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import pandas as pd
-
 from relief import sql
 from relief.domain.coverage import find_coverage
 from relief.domain.reconciliation import Reconciliation
@@ -18,6 +16,7 @@ from relief.ingest.merge.history import write_history
 from relief.ingest.plan import Plan, make_plan
 from relief.ingest.sources import files
 from relief.rules import RunRules, load_run_rules
+from relief.store import counts
 from relief.store.journal import local_user
 from relief.store.manifest import Request
 
@@ -28,8 +27,7 @@ def check_files(request: Request) -> Reconciliation:
     with scratch_history(plan, load_run_rules()) as (con, found):
         if request.add:
             found.changes = found.changes or Changes(new=found.complaints)
-            daily = pd.Series(dict(con.sql("SELECT received, count(*) FROM history GROUP BY ALL").fetchall()))
-            found.notes += filter(None, [find_coverage(daily, found.extracts).warning()])
+            found.notes += filter(None, [find_coverage(counts.by_day(con), found.extracts).warning()])
     return found
 
 

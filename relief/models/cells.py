@@ -72,16 +72,13 @@ def count_cells(
 ) -> Cells:
     """Write the tables `cells` and `periods`, and load the counts. `extracts` has each file's first and last day."""
     tables.create_views(con, as_of, hidden_days)
-    daily = pd.Series(dict(con.sql("SELECT received, count(*) FROM complaints GROUP BY ALL").fetchall()))
+    every_day = counts.by_day(con)
+    daily = every_day[every_day.index <= (as_of or date.max)]
     if daily.empty:
         raise ReliefError(f"No complaint was received by {as_of}. Choose a later --as-of date.")
     _refuse_monthly_dates(daily)
     date_coverage = find_coverage(daily, extracts)
-    if (
-        as_of
-        and (as_of - date_coverage.end).days <= STRAY_DAYS
-        and sql.one(con, "SELECT max(received) FROM history") > as_of
-    ):
+    if as_of and (as_of - date_coverage.end).days <= STRAY_DAYS and len(daily) < len(every_day):
         date_coverage = replace(date_coverage, end=as_of)
     tables.write(con, "cells", f"{counts.by_month('complaints')} ORDER BY form_id, month, tag_group")
     by_period = counts.by_period("complaints", date_coverage.start, date_coverage.end)

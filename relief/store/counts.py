@@ -2,9 +2,18 @@
 
 from datetime import date
 
+import pandas as pd
+
+from relief import sql
 from relief.domain.constants import PERIOD_DAYS
+from relief.store.tables import CURRENT_RECORDS
 
 COUNTS = "count(*)::INT AS complaints, count(outcome)::INT AS closed, count(*) FILTER (outcome = 1)::INT AS relief"
+
+
+def by_day(con: sql.Connection) -> pd.Series:
+    """The whole history's complaints on each day received."""
+    return pd.Series(dict(con.sql(f"SELECT received, count(*) {CURRENT_RECORDS.format('')} GROUP BY ALL").fetchall()))
 
 
 def by_month(complaints: str) -> str:

@@ -124,9 +124,9 @@ class Dictionaries:
 
 
 def _comparable(column: pd.Series, key: labels.Key) -> pd.Series:
-    spellings = {key(label): label for label in sorted(column.dropna().unique(), reverse=True)}
+    spellings = {key(label): label for label in sorted(column.dropna().unique().tolist(), reverse=True)}
     spellings[key(NOT_STATED)] = None
-    return column.map({label: spellings[key(label)] for label in column.dropna().unique()}).astype("str")
+    return labels.translate(column, lambda label: spellings[key(label)])
 
 
 def _stored_slices(con: sql.Connection, rules: ColumnRules) -> pd.DataFrame:

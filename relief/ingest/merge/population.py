@@ -12,6 +12,7 @@ import pandas as pd
 from relief.domain.constants import PERIOD_DAYS
 from relief.ingest.merge.state import Merge
 from relief.store.manifest import Manifest
+from relief.store.tables import CURRENT_RECORDS
 
 ENOUGH = 20
 """Fewer complaints than this say little about where they came from."""
@@ -35,7 +36,7 @@ def another_population(merge: Merge, previous: Manifest) -> list[str]:
         return []
     end = max(last for _, last in old)
     since = min(end - timedelta(USUAL_DAYS + SETTLED_DAYS), *(first for first, _ in new))
-    before, after = (_daily(merge, table, since) for table in ("stored", "history"))
+    before, after = (_daily(merge, table, since) for table in ("stored", f"({CURRENT_RECORDS.format('')})"))
     new_days = pd.DatetimeIndex(sorted({day for dates in new for day in pd.date_range(*dates)}))
     names = ", ".join(merge.names[source.number] for source in merge.fresh[:3])
     later = new_days[new_days > pd.Timestamp(end)]
