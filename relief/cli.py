@@ -1,5 +1,7 @@
 """The commands. Each imports what it needs when it runs, so that `--help` is instant."""
 
+import atexit
+import gc
 import os
 import sys
 from datetime import datetime
@@ -46,6 +48,9 @@ def main() -> None:
     """
     # The arithmetic is on long thin vectors, where BLAS's threads only take cores from DuckDB.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' many objects for cycles, as they load and again at exit, cost a refresh about a second.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 @main.command()
