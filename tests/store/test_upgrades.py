@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import tarfile
 from contextlib import closing
 
 import duckdb
@@ -14,7 +15,7 @@ from relief.queries.catalogue import EXPORTS
 from relief.store import actions, history, journal, live, schema, signoffs, tables, upgrades
 from relief.store.manifest import FORMAT
 from relief.store.runs import Run, path_of
-from tests.support import ID, RECEIVED, RELIEF, RESPONSE, add, export, relief, status, stored, table, write
+from tests.support import ID, RECEIVED, RELIEF, RESPONSE, ROOT, add, export, relief, status, stored, table, write
 
 
 def journal_rows(home):
@@ -65,6 +66,19 @@ def test_a_format_1_home_can_be_added_to_rolled_back_and_pruned(format_1_home):
     relief("runs", "rollback")
     relief("runs", "prune", "--keep", 0)
     assert (live.live_id(), list((format_1_home / "history").iterdir())) == (old.id, [])
+    pd.testing.assert_frame_equal(stored(), before)
+
+
+def test_a_format_2_home_opens_whole_and_can_be_added_to(home):
+    with tarfile.open(ROOT / "tests" / "store" / "home-format-2.tar.xz") as archive:
+        archive.extractall(home, filter="data")
+    run, before = live.live_run(), stored()
+    assert (len(before), before["narrative"].count()) == (1414, 648)
+    assert (before["outcome"].sum(), set(before["Branch"])) == (152, {"North", "South"})
+    assert actions.as_table(run)["owner"].tolist() == ["Cards"]
+    assert signoffs.signed_report(signoffs.of_run(run)["entry"].item()) == b"The report as signed"
+    assert "Rejected by validator" in relief("report")
+    relief("refresh", "--add")
     pd.testing.assert_frame_equal(stored(), before)
 
 
