@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import pytest
 
@@ -22,6 +22,16 @@ from relief.store.runs import manifest_of, open_run, run_ids
 from tests.support import add, between, export, new_home, refresh, relief, status, stored, write
 
 KILLS = 25
+
+
+@pytest.fixture
+def context(monkeypatch):
+    """Starts processes quickly, with Relief already imported."""
+    # A new process first runs `__main__`, and Streamlit's page tests leave their last page there.
+    monkeypatch.setitem(sys.modules, "__main__", ModuleType("__main__"))
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["relief.refresh", "relief.models.benchmarks", __name__])
+    return context
 
 
 @pytest.fixture
@@ -51,14 +61,12 @@ def announce_and_refresh(home, pipe):
     relief("refresh")
 
 
-def test_kill_9_at_any_point(still_whole, home):
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["relief.refresh", "relief.models.benchmarks", __name__])
-
+def test_kill_9_at_any_point(context, still_whole, home):
     def run_for(seconds):
         ours, theirs = context.Pipe()
         process = context.Process(target=announce_and_refresh, args=(home, theirs))
         process.start()
+        theirs.close()  # So that a process which dies early fails the test, and does not hang it.
         ours.recv()
         start = time.monotonic()
         process.join(seconds)
@@ -98,10 +106,8 @@ def die_at_step(home, step, arguments):
     relief(*arguments)
 
 
-def homes_killed_at_every_step(home, arguments):
+def homes_killed_at_every_step(context, home, arguments):
     """Each time from a copy of the home, until the command runs to its end."""
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["relief.refresh", "relief.models.benchmarks", __name__])
     for step in itertools.count():
         new_home(f"step {step}")
         process = context.Process(target=die_at_step, args=(shutil.copytree(home, paths.home()), step, arguments))
@@ -114,7 +120,7 @@ def homes_killed_at_every_step(home, arguments):
 
 
 @pytest.mark.parametrize("command", ["add", "publish", "rollback", "prune"])
-def test_a_kill_at_every_step_leaves_the_live_run_and_the_journal_true(command, complaints, home, tmp_path):
+def test_a_kill_at_every_step_leaves_the_live_run_and_the_journal_true(command, context, complaints, home, tmp_path):
     sizes = {}
     for last in ("2026-10-31", "2026-11-30"):
         rows = between(complaints, "2025-01-01", last)
@@ -128,7 +134,7 @@ def test_a_kill_at_every_step_leaves_the_live_run_and_the_journal_true(command, 
         "prune": ["runs", "prune", "--keep", 1],
     }[command]
     outcomes = set()
-    for killed in homes_killed_at_every_step(home, arguments):
+    for killed in homes_killed_at_every_step(context, home, arguments):
         found, events = status(), journal.read("events")
         assert found["run"] == events[events["event"].isin(["published", "rolled back to"])]["run"].iloc[-1]
         assert not pointer.fault()
@@ -142,8 +148,8 @@ def test_a_kill_at_every_step_leaves_the_live_run_and_the_journal_true(command, 
     assert outcomes == {2, 3}
 
 
-def test_a_kill_while_the_journal_is_upgraded_loses_nothing(format_1_home):
-    for _ in homes_killed_at_every_step(format_1_home, ["status"]):
+def test_a_kill_while_the_journal_is_upgraded_loses_nothing(context, format_1_home):
+    for _ in homes_killed_at_every_step(context, format_1_home, ["status"]):
         assert status()["approval"]["decision"] == "reject"
         assert actions.as_table(live.live_run())["owner"].tolist() == ["Cards"]
 
